@@ -1,0 +1,41 @@
+"""Opens photo files by content, and says why when that fails."""
+
+import io
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import IO
+
+import pillow_heif
+from PIL import Image, UnidentifiedImageError
+
+FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF", "HEIF")
+MAX_PIXELS = 256_000_000
+
+pillow_heif.register_heif_opener()
+# Pillow refuses at twice this figure, and only warns before that.
+Image.MAX_IMAGE_PIXELS = MAX_PIXELS // 2
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.")
+
+
+class UnreadableError(Exception):
+    """The message is the reason, fit to show beside the file's name."""
+
+
+@contextmanager
+def open_photo(file: IO[bytes]) -> Iterator[Image.Image]:
+    """The photo with its header read. A decoder's failure in the block is an `UnreadableError`."""
+    if not file.seek(0, io.SEEK_END):
+        raise UnreadableError("The file is empty.")
+    file.seek(0)
+    try:
+        yield Image.open(file, formats=FORMATS)
+    except UnidentifiedImageError as error:
+        raise UnreadableError("This is not a photo in a supported format.") from error
+    except Image.DecompressionBombError as error:
+        raise UnreadableError(f"The photo has over {MAX_PIXELS // 10**6} megapixels.") from error
+    except (UnreadableError, MemoryError):
+        raise
+    except Exception as error:  # Decoders raise nearly every built-in type on damaged data.
+        raise UnreadableError(f"The file is damaged: {str(error).strip()}.") from error

@@ -1,0 +1,54 @@
+"""The JPEGs made from a photo. None carries metadata."""
+
+import io
+from dataclasses import dataclass
+from functools import partial
+from typing import IO
+
+from PIL import Image
+
+from gallery.imaging.decoding import Size, decode
+from gallery.imaging.facts import Facts
+
+# Just under an eighth of a 12-megapixel photo, which JPEG decodes five times faster than in full.
+THUMBNAIL_SIDES = (360, 1440)
+PREVIEW_SIDES = (1440, 4096)
+# The encoder's input is 224 pixels square, so it loses nothing by reading the working JPEG.
+WORKING_SIDES = (224, 896)
+
+
+@dataclass(frozen=True)
+class Renditions:
+    facts: Facts
+    thumbnail: bytes
+    working: bytes
+
+
+def shrink_to(sides: Size, size: Size) -> Size:
+    """The largest size of this shape within the shorter and longer of `sides`; never enlarged."""
+    scale = min(1, sides[0] / min(size), sides[1] / max(size))
+    return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
+
+
+def render(file: IO[bytes]) -> Renditions:
+    picture, facts = decode(file, partial(shrink_to, THUMBNAIL_SIDES))
+    return Renditions(facts, encode(picture, quality=82), working_jpeg(picture))
+
+
+def render_preview(file: IO[bytes]) -> bytes:
+    return encode(decode(file, partial(shrink_to, PREVIEW_SIDES))[0], quality=86)
+
+
+def working_jpeg(picture: Image.Image) -> bytes:
+    """One scale and quality for every photo, so that texture and JPEG statistics compare."""
+    shorter, longest = WORKING_SIDES
+    scale = shorter / min(picture.size)
+    width, height = (min(round(side * scale), longest) for side in picture.size)
+    scaled = picture.resize((width, height), Image.Resampling.BICUBIC)
+    return encode(scaled, quality=92, subsampling=0)
+
+
+def encode(picture: Image.Image, **options: int) -> bytes:
+    output = io.BytesIO()
+    picture.save(output, "JPEG", **options)
+    return output.getvalue()

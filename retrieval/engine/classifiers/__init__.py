@@ -1,0 +1,1 @@
+"""Classifiers of photos and regions. A trained one is plain arrays, never a pickle."""

@@ -1,0 +1,101 @@
+"""Cross-validates a classifier, calibrates it on the held-out scores, and fits it to everything."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from retrieval.engine.arrays import Floats, Ints
+from retrieval.engine.classifiers.model import Inputs, Model
+
+FOLDS = 5
+LEAST_PER_CLASS = 2
+# The cost is cubic in this, and the gain beyond it small.
+MOST_ITEMS = 3000
+
+# Told the share of the work that is done; raises to cancel it.
+Progress = Callable[[float], None]
+
+
+@dataclass(frozen=True)
+class Trained:
+    model: Model
+    held_out: Floats  # (items, classes): each item's confidences from a model that never saw it
+    accuracy: float
+    confusion: Ints  # (true class, best held-out class)
+
+
+def ranks_in_class(classes: Ints, seed: int = 0) -> Ints:
+    """Numbers the items of each class from 0, in a seeded random order."""
+    order = np.lexsort((np.random.default_rng(seed).random(len(classes)), classes))
+    ranks = np.empty(len(classes), int)
+    ranks[order] = np.arange(len(classes)) - np.searchsorted(classes[order], classes[order])
+    return ranks
+
+
+def main_classes(targets: Floats) -> Ints:
+    """Each item's rarest class, or -1 if it has none."""
+    members = targets == 1
+    return np.where(members.any(axis=1), (members / (members.sum(axis=0) + 1)).argmax(axis=1), -1)
+
+
+def balanced_sample(targets: Floats) -> Ints:
+    """At most MOST_ITEMS rows, dropping from the largest classes first."""
+    return np.sort(np.argsort(ranks_in_class(main_classes(targets)), kind="stable")[:MOST_ITEMS])
+
+
+def fit(kind: str, inputs: Inputs, targets: Floats) -> Model:
+    """NaN in `targets` is unknown. It gets what the rest predict, and so teaches nothing new."""
+    unknown = np.isnan(targets)
+    if unknown.any():
+        complete = ~unknown.any(axis=1)
+        guesses = Model.fit(kind, inputs.take(complete), targets[complete]).scores(inputs.values)
+        targets = np.where(unknown, guesses.clip(0, 1), targets)
+    return Model.fit(kind, inputs, targets.astype(np.float32))
+
+
+def cross_validate(
+    kind: str, inputs: Inputs, targets: Floats, folds: int, seed: int, progress: Progress
+) -> tuple[Floats, Floats]:
+    """Held-out scores and familiarities. Each fold has a scaler of its own."""
+    fold_of = ranks_in_class(main_classes(targets), seed) % folds
+    scores, familiarity = np.zeros((2, *targets.shape))
+    for fold in np.unique(fold_of):
+        progress(fold / folds)
+        held = fold_of == fold
+        model = fit(kind, inputs.take(~held), targets[~held])
+        scores[held] = model.scores(inputs.values[held])
+        familiarity[held] = model.familiarity(inputs.values[held])
+    return scores, familiarity
+
+
+def train(
+    kind: str, inputs: Inputs, targets: Floats, progress: Progress = lambda _: None
+) -> Trained:
+    """Every class needs LEAST_PER_CLASS members."""
+    scores, familiarity = cross_validate(
+        kind, inputs, targets, FOLDS, 0, lambda done: progress(0.8 * done)
+    )
+    progress(0.8)
+    members = targets == 1
+
+    def usual(values: Floats, chosen: np.ndarray) -> Floats:
+        """Each class's median, drawn halfway to that of all, since it may rest on two items."""
+        overall = np.median(values[chosen]) if chosen.any() else 0.0
+        own = [
+            np.median(v[c]) if c.any() else overall for v, c in zip(values.T, chosen.T, strict=True)
+        ]
+        return np.asarray((np.array(own) + overall) / 2)
+
+    low = usual(scores, targets == 0).clip(0)
+    calibration = {
+        "low": low,
+        "high": np.maximum(usual(scores, members), low + 0.05),
+        "familiar": usual(familiarity, members).clip(0),
+    }
+    model = Model(kind, {**fit(kind, inputs, targets).arrays, **calibration})
+    truth, best = main_classes(targets), scores.argmax(axis=1)
+    right = members[np.arange(len(best)), best]
+    confusion = np.zeros((targets.shape[1],) * 2, int)
+    np.add.at(confusion, (np.where(right, best, truth)[truth >= 0], best[truth >= 0]), 1)
+    return Trained(model, model.calibrated(scores), float(right[truth >= 0].mean()), confusion)

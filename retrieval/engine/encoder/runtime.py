@@ -1,0 +1,64 @@
+"""Runs the converted towers. One encoder serves any number of threads."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+from PIL import Image
+from sentencepiece import SentencePieceProcessor
+
+from retrieval.engine.arrays import Floats, unit
+from retrieval.engine.encoder import spec
+
+
+@dataclass(frozen=True)
+class Encoding:
+    pooled: Floats  # (WIDTH,), of length 1
+    patches: Floats  # (GRID_SIDE, GRID_SIDE, WIDTH); merged patches share a token
+
+
+def open_session(model: Path | bytes, threads: int) -> onnxruntime.InferenceSession:
+    """`threads` per call; 0 means one per core."""
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    # Idle threads would otherwise spin on cores that the other processes need.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+
+
+def patch_rows(image: Image.Image) -> Floats:
+    """An RGB image squashed to a square, as one row of values in [-1, 1] per patch."""
+    square = image.resize((spec.IMAGE_SIDE, spec.IMAGE_SIDE), Image.Resampling.BILINEAR)
+    grid = np.asarray(square).reshape(spec.GRID_SIDE, spec.PATCH_SIDE, -1, spec.PATCH_SIDE, 3)
+    rows = grid.transpose(0, 2, 4, 1, 3).reshape(spec.PATCHES, -1)
+    return rows.astype(np.float32) / np.float32(127.5) - 1
+
+
+class ImageEncoder:
+    def __init__(self, folder: Path, threads: int = 1) -> None:
+        self.session = open_session(folder / spec.IMAGE_FILE, threads)
+
+    def __call__(self, image: Image.Image) -> Encoding:
+        pooled, patches = self.session.run(None, {"input": patch_rows(image)})
+        return Encoding(unit(pooled[0]), patches.reshape(spec.GRID_SIDE, spec.GRID_SIDE, -1))
+
+
+class TextEncoder:
+    def __init__(self, folder: Path, threads: int = 1) -> None:
+        self.session = open_session(folder / spec.TEXT_FILE, threads)
+        self.tokenizer = SentencePieceProcessor(model_file=str(folder / spec.TOKENIZER_FILE))
+        self.table = np.load(folder / spec.TOKEN_TABLE_FILE, mmap_mode="r")
+
+    def token_rows(self, text: str) -> Floats:
+        """As in training: lower case, cut to fit, ended, and padded with no attention mask."""
+        ids = [
+            *self.tokenizer.encode(text.lower())[: spec.TEXT_LENGTH - 1],
+            self.tokenizer.eos_id(),
+        ]
+        padding = [self.tokenizer.pad_id()] * (spec.TEXT_LENGTH - len(ids))
+        return np.asarray(self.table[ids + padding], dtype=np.float32)
+
+    def __call__(self, text: str) -> Floats:
+        (pooled,) = self.session.run(None, {"input": self.token_rows(text)})
+        return unit(pooled[0])

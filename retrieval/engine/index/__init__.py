@@ -1,0 +1,1 @@
+"""Finds candidates among more photos than can be scored in full."""

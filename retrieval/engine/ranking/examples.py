@@ -1,0 +1,115 @@
+"""Search by example, and away from an example."""
+
+import numpy as np
+
+from retrieval.engine.arrays import Floats, Mask, best_first, unit
+from retrieval.engine.copies import are_copies
+from retrieval.engine.features import LEARNT, SLICES
+from retrieval.engine.index.probe import Probe
+from retrieval.engine.ranking.cue import Contributions, Cue, by_component, look_up
+from retrieval.engine.space import Points, typical_space
+
+HEAD = 300
+NEIGHBOURS = 10
+NEAREST = 3
+CROWDING = 0.5
+COPY_BONUS = 0.5
+# A match scores at least this, and this share of the best.
+LEAST_SCORE = 0.3
+SHARE_OF_BEST = 0.55
+# Scores are relative to the scope, so they cannot tell an album with no match from one full of
+# them. Cosines of meaning in the typical space can: below the first nothing matches, and above
+# the second a photo always does.
+LEAST_BEST_COSINE = 0.47
+CERTAIN_COSINE = 0.75
+
+
+class Examples(Cue):
+    """Half of the score is plain likeness, and half what the best candidates say of each other."""
+
+    def __init__(self, examples: Points, shares: Floats) -> None:
+        self.examples, self.shares = examples, shares.astype(np.float32)
+        self.head_ids = np.empty(0, int)
+        self.head_bonus: Floats = np.empty((len(shares), 0))
+        self.best = 0.0
+        self.by_meaning = shares[LEARNT].sum() > 0.5
+        self.anything_alike = True
+
+    def study(self, candidates: Points) -> None:
+        plain = self._plain(candidates)
+        rows = best_first(plain.sum(axis=0), HEAD)
+        head = candidates.take(rows)
+        self.head_ids = head.ids
+        self.head_bonus = neighbourhood_scores(self.examples, head, self.shares) / 2
+        copies = are_copies(self.examples.vectors, head.vectors).any(axis=0)
+        self.best = (plain[:, rows] + self.head_bonus).sum(axis=0)[~copies].max(initial=0)
+        if self.by_meaning:
+            self.anything_alike = (
+                self._cosines(head).max(initial=0) >= LEAST_BEST_COSINE or copies.any()
+            )
+        # A small copy has lost the detail that most components go by.
+        self.head_bonus[:, copies] = (0.5 + COPY_BONUS) * self.shares[:, None]
+
+    def contributions(self, photos: Points) -> Contributions:
+        return by_component(self._scores(photos))
+
+    def probe(self) -> Probe:
+        count = len(self.examples)
+        return Probe.towards(self.examples, np.outer(self.shares, np.full(count, 1 / count)))
+
+    def matches(self, photos: Points) -> Mask:
+        near_best = self._scores(photos).sum(axis=0) >= max(LEAST_SCORE, SHARE_OF_BEST * self.best)
+        certain = self.by_meaning & (self._cosines(photos) >= CERTAIN_COSINE)
+        return np.asarray((near_best | certain) & self.anything_alike)
+
+    def _cosines(self, photos: Points) -> Floats:
+        usual = typical_space().mean[SLICES["semantic"]]
+        theirs, ours = (unit(some.vectors.semantic - usual) for some in (photos, self.examples))
+        return np.asarray((theirs @ ours.T).max(axis=1))
+
+    def _plain(self, photos: Points) -> Floats:
+        return np.asarray(self.shares[:, None] * photos.likeness(self.examples).mean(axis=2) / 2)
+
+    def _scores(self, photos: Points) -> Floats:
+        return self._plain(photos) + look_up(photos.ids, self.head_ids, self.head_bonus)
+
+
+def neighbourhood_scores(examples: Points, head: Points, shares: Floats) -> Floats:
+    """(components, head): likeness once every photo is averaged with its nearest neighbours.
+
+    This is alpha query expansion with database-side augmentation (Radenović et al. 2018). A photo
+    that is very like some other photos loses a little, as in CSLS (Conneau et al. 2018). No total
+    is negative, so the head stays ahead of the rest.
+    """
+    count = len(examples)
+    photos = Points.join(examples, head)
+    parts = photos.likeness(photos) * shares[:, None, None]
+    likeness = parts.sum(axis=0)
+    nearest = np.argsort(-likeness, axis=1)[:, : NEIGHBOURS + 1]
+    rows = np.arange(len(photos))[:, None]
+    mix = np.zeros_like(likeness)
+    mix[rows, nearest] = likeness[rows, nearest].clip(0) ** 3
+    mix /= np.sqrt(np.maximum(((mix @ likeness) * mix).sum(axis=1, keepdims=True), 1e-12))
+    averaged = (parts @ mix[:count].mean(axis=0)) @ mix.T
+    crowding = parts[:, rows, nearest[:, 1 : NEAREST + 1]].sum(axis=2) / NEAREST
+    scores = (averaged + CROWDING * (shares[:, None] / 2 - crowding))[:, count:]
+    return np.asarray(scores * (scores.sum(axis=0) > 0))
+
+
+class CounterExamples(Cue):
+    """Lowers photos by their likeness to the closest unwanted one; being unlike it earns nothing."""
+
+    attracts = False
+    STRENGTH = 0.6
+
+    def __init__(self, examples: Points, shares: Floats) -> None:
+        self.examples, self.shares = examples, shares
+
+    def contributions(self, photos: Points) -> Contributions:
+        parts = self.shares[:, None, None] * photos.likeness(self.examples)
+        closest = parts[:, np.arange(len(photos)), parts.sum(axis=0).argmax(axis=1)]
+        return by_component(-self.STRENGTH * closest * (closest.sum(axis=0) > 0))
+
+    def probe(self) -> Probe:
+        away = np.full(len(self.examples), -self.STRENGTH / len(self.examples) / 2)
+        return Probe(Probe.towards(self.examples, np.outer(self.shares, away)).pull)

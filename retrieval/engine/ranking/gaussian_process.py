@@ -1,0 +1,145 @@
+"""The default feedback: Gaussian-process regression of relevance, with the query as its prior.
+
+Relevance is 1 for a thumb up and 0 for a thumb down. It is modelled as trust x the query's score
+plus a process whose kernel is a weighted sum of one RBF kernel per component. The weights are
+refitted to each set of thumbs by marginal likelihood (Rasmussen and Williams 2006, section 5.4).
+"""
+
+import numpy as np
+from scipy.linalg import cho_factor, cho_solve
+from scipy.optimize import minimize
+
+from retrieval.engine.arrays import Floats, Ints, Mask
+from retrieval.engine.features import LEARNT
+from retrieval.engine.index.probe import Probe
+from retrieval.engine.ranking.cue import Contributions, Cue, by_component, combine, total
+from retrieval.engine.ranking.question import Evidence
+from retrieval.engine.ranking.weights import DEFAULT, Pins
+from retrieval.engine.space import Points
+
+SHARPNESS = 0.8
+AMPLITUDE = 0.4
+TRUST, TRUST_SPREAD = 0.5, 0.25
+# Variances. A thumb down says little until some thumbs up show what it differs from.
+THUMB_NOISE = 0.05
+LONE_DOWN_NOISE = 0.7
+BACKGROUND_NOISE = 0.5
+# A thumb that the others contradict by more than this is given more noise: it may be a slip.
+SURPRISE = 0.6
+# Spread of each log weight's prior. The classical ones start small and must be free to grow.
+LOG_SPREAD = np.where(LEARNT, 1.0, 2.0)
+# The weights are fitted to the latest photos only, since the cost is cubic.
+FITTED_PHOTOS = 200
+LEAST_RELEVANCE = 0.45
+
+
+def kernels(first: Points, second: Points) -> Floats:
+    return np.exp(SHARPNESS * (first.closeness(second) - 1))
+
+
+class GaussianProcess(Cue):
+    def __init__(self, evidence: Evidence) -> None:
+        self.query, self.ups = evidence.query, int(evidence.relevant.sum())
+        self.known = Points.join(evidence.judged, evidence.examples, evidence.background)
+        self.prior = total(self.query.contributions(self.known), len(self.known))
+        self.targets, noise = self._observations(evidence)
+        residuals = self.targets - TRUST * self.prior
+        self.kernels = kernels(self.known, self.known).astype(float)
+        fixed = np.diag(noise) + TRUST_SPREAD**2 * np.outer(self.prior, self.prior)
+
+        # The more thumbs, the less the weights are held to those of a plain search.
+        preference = DEFAULT ** (0.5 + 2 / (4 + len(evidence.judged)))
+        latest = slice(-FITTED_PHOTOS, None)
+        self.weights = fit_weights(
+            self.kernels[:, latest, latest],
+            fixed[latest, latest],
+            residuals[latest],
+            evidence.pins,
+            preference,
+        )
+        self.shares = self.weights / self.weights.sum()
+
+        covariance = fixed + np.tensordot(self.weights, self.kernels, 1)
+        inverse = np.linalg.inv(covariance)
+        left_out_errors = inverse @ residuals / np.diag(inverse)
+        self.covariance = covariance + np.diag((np.abs(left_out_errors) - SURPRISE).clip(0))
+        self.pulls = np.linalg.solve(self.covariance, residuals)
+        self.trust = TRUST + TRUST_SPREAD**2 * float(self.prior @ self.pulls)
+
+    def _observations(self, evidence: Evidence) -> tuple[Floats, Floats]:
+        """Most photos are not what is wanted, so a sample of them joins as weak thumbs down."""
+        examples, background = len(evidence.examples), len(evidence.background)
+        # With no thumb up, that would only wear down the query: they then agree with it.
+        as_expected = TRUST * self.prior[len(self.prior) - background :] / (1 + self.ups)
+        down_noise = LONE_DOWN_NOISE / (1 + self.ups) ** 2
+        noise = [
+            THUMB_NOISE + down_noise * ~evidence.relevant,
+            [THUMB_NOISE] * examples,
+            [BACKGROUND_NOISE] * background,
+        ]
+        return np.concatenate([evidence.relevant, np.ones(examples), as_expected]), np.concatenate(
+            noise
+        )
+
+    def contributions(self, photos: Points) -> Contributions:
+        learnt = self.weights[:, None] * (
+            kernels(photos, self.known) @ self.pulls.astype(np.float32)
+        )
+        return combine([(self.trust, self.query.contributions(photos)), (1, by_component(learnt))])
+
+    def probe(self) -> Probe:
+        """The score's slope among the relevant photos."""
+        near = self.kernels[:, np.argsort(-self.targets)[: max(self.ups, 1)]].mean(axis=1)
+        slopes = SHARPNESS * self.weights[:, None] * near * self.pulls
+        return self.query.probe() * max(self.trust, 0) + Probe.towards(self.known, slopes)
+
+    def matches(self, photos: Points) -> Mask:
+        relevance = total(self.contributions(photos), len(photos))
+        if self.ups >= 3:
+            return relevance >= LEAST_RELEVANCE
+        return (self.query.matches(photos) & (relevance > 0)) | (relevance >= LEAST_RELEVANCE)
+
+    def most_informative(self, photos: Points, count: int) -> Ints:
+        """Rows of `photos` that could go either way, each unlike those judged or picked before."""
+        to_known = np.tensordot(self.weights, kernels(photos, self.known), 1)
+        covariance = np.tensordot(self.weights, kernels(photos, photos), 1)
+        covariance -= to_known @ np.linalg.solve(self.covariance, to_known.T)
+        relevance = total(self.contributions(photos), len(photos)).clip(0.05, 0.95)
+        doubt = relevance * (1 - relevance)
+        picked = []
+        for _ in range(min(count, len(photos))):
+            variance = np.diag(covariance) + THUMB_NOISE
+            # How much a thumb on each would settle about all the doubtful ones.
+            gains = doubt * (doubt @ covariance**2) / variance
+            gains[picked] = -np.inf
+            picked.append(row := int(gains.argmax()))
+            covariance = covariance - np.outer(covariance[row], covariance[row]) / variance[row]
+        return np.array(picked, dtype=int)
+
+
+def fit_weights(
+    parts: Floats, fixed: Floats, residuals: Floats, pins: Pins, preference: Floats
+) -> Floats:
+    """The most probable weights of the kernels `parts`, under a log-normal prior."""
+    if pins.free.any():
+        # Each free weight carries its proportion of the pinned ones, which so keep their shares.
+        mix = np.eye(len(parts))[:, pins.free] + pins.fixed[:, None] / (1 - pins.fixed.sum())
+        centre = np.log(AMPLITUDE * pins.shares(preference)[pins.free])
+        spread = LOG_SPREAD[pins.free]
+    else:
+        mix, centre, spread = pins.fixed[:, None], np.log([AMPLITUDE]), np.ones(1)
+    flat, identity = mix.T @ parts.reshape(len(parts), -1), np.eye(len(residuals))
+
+    def cost(logs: Floats) -> tuple[float, Floats]:
+        weights, offsets = np.exp(logs), (logs - centre) / spread
+        factor = cho_factor(fixed + (weights @ flat).reshape(fixed.shape), check_finite=False)
+        inverse = cho_solve(factor, identity, check_finite=False)
+        pulls = inverse @ residuals
+        value = (residuals @ pulls + offsets @ offsets) / 2 + np.log(np.diag(factor[0])).sum()
+        slopes = weights * (flat @ (inverse - np.outer(pulls, pulls)).ravel()) / 2
+        return value, slopes + offsets / spread
+
+    limits = [(start - 8, start + 8) for start in centre]
+    options = {"maxiter": 15, "ftol": 1e-4}
+    best = minimize(cost, centre, jac=True, method="L-BFGS-B", bounds=limits, options=options)
+    return np.asarray(mix @ np.exp(best.x))

@@ -1,0 +1,29 @@
+"""A collection held whole in memory."""
+
+import numpy as np
+
+from retrieval.engine.arrays import Ints, Mask, best_first
+from retrieval.engine.index.probe import Probe
+from retrieval.engine.signature import Vectors
+from retrieval.engine.space import Points, Space
+
+
+def shuffled(ids: Ints, count: int) -> Ints:
+    """Positions of a sample that barely changes when photos are added or removed."""
+    scrambled = ids.astype(np.uint32) * np.uint32(0x9E3779B1)
+    scrambled = (scrambled ^ (scrambled >> 15)) * np.uint32(0x85EBCA6B)
+    return best_first(scrambled.astype(float), count)
+
+
+class InMemory:
+    def __init__(self, vectors: Vectors) -> None:
+        self.space = Space.fit(vectors)
+        self.sample = self.space.place(vectors.take(shuffled(vectors.ids, len(vectors))))
+        self.rows = {photo: row for row, photo in enumerate(self.sample.ids.tolist())}
+
+    def points(self, ids: Ints) -> Points:
+        return self.sample.take(np.array([self.rows[photo] for photo in ids.tolist()], int))
+
+    def nearest(self, probe: Probe, allowed: Mask, count: int) -> Ints:
+        vectors = self.sample.vectors.take(allowed[self.sample.ids])
+        return vectors.ids[best_first(probe.score(self.space.linear(vectors)), count)]

@@ -1,0 +1,195 @@
+"""The one pipeline behind every search: shortlist, then score in full."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+import numpy as np
+
+from retrieval.engine.arrays import Ints, Mask, best_first
+from retrieval.engine.features import COMPONENTS
+from retrieval.engine.index.probe import Probe
+from retrieval.engine.ranking.classic_feedback import Mars, Rocchio
+from retrieval.engine.ranking.cue import Cue, total
+from retrieval.engine.ranking.gaussian_process import GaussianProcess
+from retrieval.engine.ranking.question import AllOf, Evidence
+from retrieval.engine.ranking.weights import Pins
+from retrieval.engine.space import Points, Space
+
+STRATEGIES: dict[str, type[GaussianProcess | Mars | Rocchio]] = {
+    "default": GaussianProcess,
+    "mars": Mars,
+    "rocchio": Rocchio,
+}
+# Up to this many photos are all scored. More are scored a window at a time, in the index's order.
+EXACT_LIMIT = 2500
+WINDOW = 400
+BACKGROUND = 40
+
+
+class Collection(Protocol):
+    """The photos in scope."""
+
+    space: Space
+    sample: Points  # in a fixed, shuffled order
+
+    def points(self, ids: Ints) -> Points:
+        """In the order given, less any that have since been deleted."""
+
+    def nearest(self, probe: Probe, allowed: Mask, count: int) -> Ints:
+        """About the `count` best allowed ids, best first."""
+
+
+@dataclass(frozen=True)
+class Band:
+    """Photos that come before, or after, all others whatever their score."""
+
+    name: str
+    members: Mask  # by photo id
+    bonus: float
+
+
+@dataclass(frozen=True)
+class Question:
+    cues: Sequence[Cue]
+    pins: Pins
+    examples: Points
+    allowed: Mask  # by photo id: in scope and past the filters
+    thumbs: Mapping[int, bool] = field(default_factory=dict)  # oldest first
+    bands: Sequence[Band] = ()
+    strategy: str = "default"
+
+
+@dataclass(frozen=True)
+class Hit:
+    photo: int
+    score: float
+    components: dict[str, float]
+    good: bool  # above the divider
+
+
+class Ranker:
+    """Fitted to one question; the judged photos are left out of its results."""
+
+    def __init__(self, collection: Collection, question: Question) -> None:
+        self.collection, self.question = collection, question
+        self.model: Cue = AllOf(question.cues)
+        self.allowed = question.allowed.copy()
+        self._loaded: dict[bytes, Points] = {}
+        self._first = next(self._windows(self.allowed, self.model.probe()), np.empty(0, int))
+        self.model.study(self._points(self._first))
+
+        judged = collection.points(np.fromiter(question.thumbs, int))
+        self.allowed[judged.ids] = False
+        sample = collection.sample
+        unjudged = ~np.isin(sample.ids, np.concatenate([judged.ids, question.examples.ids]))
+        self.evidence = Evidence(
+            query=self.model,
+            pins=question.pins,
+            examples=question.examples,
+            judged=judged,
+            relevant=np.array([question.thumbs[photo] for photo in judged.ids.tolist()], bool),
+            # In a small album a fixed number would be most of the photos, wanted ones too.
+            background=sample.take(np.flatnonzero(unjudged)[: min(BACKGROUND, len(sample) // 8)]),
+        )
+        shares = question.pins.shares()
+        if len(judged):
+            self.model = learnt = STRATEGIES[question.strategy](self.evidence)
+            shares = learnt.shares
+        self.weights = dict(zip(COMPONENTS, shares.tolist(), strict=True))
+        self.count = int(np.count_nonzero(self.allowed))
+
+    def hits(self, start: int = 0, stop: int | None = None) -> Iterator[Hit]:
+        """Results `start` to `stop`. Windows before `start` are counted, not scored."""
+        stop = self.count if stop is None else min(stop, self.count)
+        position = 0
+        for members, bands in self._strata():
+            still_good = True
+            for number, ids in enumerate(self._windows_of(members)):
+                skip, position = max(start - position, 0), position + len(ids)
+                if skip < len(ids) or (number == 0 and len(ids) < np.count_nonzero(members)):
+                    wanted = slice(skip, len(ids) - max(position - stop, 0))
+                    hits, still_good = self._score(ids, bands, wanted, still_good)
+                    yield from hits
+                if position >= stop:
+                    return
+
+    def worth_judging(self, count: int) -> list[Hit]:
+        """The photos whose thumbs would teach the most."""
+        hits = {hit.photo: hit for hit in self.hits(0, WINDOW)}
+        photos = self.collection.points(np.fromiter(hits, int))
+        if not len(photos):
+            return []
+        model = (
+            self.model
+            if isinstance(self.model, GaussianProcess)
+            else GaussianProcess(self.evidence)
+        )
+        return [hits[photo] for photo in photos.ids[model.most_informative(photos, count)].tolist()]
+
+    def _strata(self) -> list[tuple[Mask, list[Band]]]:
+        """The allowed photos, split by the bands they are in, highest bonus first."""
+        strata: list[tuple[Mask, list[Band]]] = [(self.allowed, [])]
+        for band in self.question.bands:
+            inside = [(members & band.members, [*bands, band]) for members, bands in strata]
+            outside = [(members & ~band.members, bands) for members, bands in strata]
+            strata = [stratum for stratum in inside + outside if stratum[0].any()]
+        return sorted(strata, key=lambda stratum: -sum(band.bonus for band in stratum[1]))
+
+    def _windows_of(self, members: Mask) -> Iterator[Ints]:
+        unchanged = not len(self.evidence.judged) and np.count_nonzero(members) == self.count
+        return self._windows(members, self.model.probe(), self._first if unchanged else None)
+
+    def _windows(self, members: Mask, probe: Probe, first: Ints | None = None) -> Iterator[Ints]:
+        """Every member once. Each search leaves out what the earlier ones found."""
+        if np.count_nonzero(members) <= EXACT_LIMIT:
+            yield np.flatnonzero(members)[::-1]  # Equal scores list the newest first.
+            return
+        count = WINDOW
+        found = self.collection.nearest(probe, members, count) if first is None else first
+        while len(found):
+            yield from np.split(found, range(WINDOW, len(found), WINDOW))
+            members, count = members.copy(), count * 4
+            members[found] = False
+            found = self.collection.nearest(probe, members, count)
+
+    def _points(self, ids: Ints) -> Points:
+        if ids.tobytes() not in self._loaded:
+            self._loaded = {ids.tobytes(): self.collection.points(ids)}
+        return self._loaded[ids.tobytes()]
+
+    def _score(
+        self, ids: Ints, bands: list[Band], wanted: slice, still_good: bool
+    ) -> tuple[list[Hit], bool]:
+        """The `wanted` part of one window, and whether good matches go on after the window."""
+        photos = self._points(ids)
+        bonuses = {band.name: np.full(len(photos), band.bonus) for band in bands}
+        parts = {**self.model.contributions(photos), **bonuses}
+        scores = total(parts, len(photos))
+        order = best_first(scores, len(photos))
+        if bands:
+            good = len(order) if all(band.bonus > 0 for band in bands) else 0
+        else:
+            good = divider(self.model.matches(photos)[order]) if still_good else 0
+        # The end of an index's window is its weakest part, and the next may start stronger.
+        if len(ids) == WINDOW and good > 0.8 * WINDOW:
+            good = len(order)
+        rows = order[wanted]
+        columns = {name: values[rows].tolist() for name, values in parts.items()}
+        hits = [
+            Hit(
+                photo,
+                score,
+                {name: column[i] for name, column in columns.items()},
+                wanted.start + i < good,
+            )
+            for i, (photo, score) in enumerate(
+                zip(photos.ids[rows].tolist(), scores[rows].tolist(), strict=True)
+            )
+        ]
+        return hits, good == len(order)
+
+
+def divider(matches: Mask) -> int:
+    """How many results to call good so that the fewest are on the wrong side."""
+    return int(np.concatenate([[0], np.where(matches, 1, -1).cumsum()]).argmax())

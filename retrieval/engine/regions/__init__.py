@@ -1,0 +1,1 @@
+"""Region-based querying (Sadek, Al-Hamadi, Michaelis and Sayed)."""

@@ -1,0 +1,111 @@
+"""Puts raw vectors where they can be compared, using only the photos in scope."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from retrieval.engine import typical
+from retrieval.engine.arrays import Floats, Ints, Mask
+from retrieval.engine.features import COMPONENTS, LEARNT, SIZE, SLICES
+from retrieval.engine.signature import Vectors, unpack
+
+# Typical photos count as this many of the collection's own, which steadies an album of three.
+PRIOR_PHOTOS = 10
+
+
+def comparable(vectors: Vectors) -> Floats:
+    """In single precision, with histograms as square roots."""
+    values = vectors.values.astype(np.float32)
+    for name, component in COMPONENTS.items():
+        if component.rooted:
+            np.sqrt(values[:, SLICES[name]], out=values[:, SLICES[name]])
+    return values
+
+
+@dataclass(frozen=True)
+class Points:
+    """Per component, centred, and about 1 long: exactly 1 if learnt, and 0 if absent."""
+
+    vectors: Vectors
+    values: Floats  # (photos, SIZE)
+    lengths: Floats  # (components, photos), squared; 1 if absent, so that it is like nothing
+
+    def __len__(self) -> int:
+        return len(self.vectors)
+
+    @property
+    def ids(self) -> Ints:
+        return self.vectors.ids
+
+    def take(self, rows: Ints | Mask | slice) -> "Points":
+        return Points(self.vectors.take(rows), self.values[rows], self.lengths[:, rows])
+
+    @classmethod
+    def join(cls, *parts: "Points") -> "Points":
+        return cls(
+            Vectors.join([part.vectors for part in parts]),
+            np.concatenate([part.values for part in parts]),
+            np.concatenate([part.lengths for part in parts], axis=1),
+        )
+
+    def closeness(self, others: "Points") -> Floats:
+        """(components, self, others): 1 less half the squared distance, so the cosine if learnt."""
+        result = np.empty((len(SLICES), len(self), len(others)), np.float32)
+        for plane, part in zip(result, SLICES.values(), strict=True):
+            np.matmul(self.values[:, part], others.values[:, part].T, out=plane)
+        result[~LEARNT] += 1 - (self.lengths[~LEARNT, :, None] + others.lengths[~LEARNT, None]) / 2
+        return result
+
+    def likeness(self, others: "Points") -> Floats:
+        """As `closeness`, but bounded, so that one odd histogram cannot outweigh the rest."""
+        result = self.closeness(others)
+        result[~LEARNT] = np.exp(result[~LEARNT] - 1)
+        return result
+
+
+@dataclass(frozen=True)
+class Space:
+    mean: Floats  # (SIZE,)
+    scale: Floats  # (SIZE,): brings each component's mean squared length to 1
+
+    @classmethod
+    def fit(cls, sample: Vectors) -> "Space":
+        values = comparable(sample)
+        mean, scale = np.empty((2, SIZE), np.float32)
+        for name, component in COMPONENTS.items():
+            own = values[sample.has(name), SLICES[name]]
+            usual_mean, usual_variance = typical.moments(name, component.size)
+            count = len(own) + PRIOR_PHOTOS
+            centre = (own.sum(axis=0) + PRIOR_PHOTOS * usual_mean) / count
+            variance = (((own - centre) ** 2).sum(axis=0) + PRIOR_PHOTOS * usual_variance) / count
+            spread = variance * component.size if component.standardised else variance.sum()
+            mean[SLICES[name]], scale[SLICES[name]] = centre, spread**-0.5
+        return cls(mean, scale)
+
+    def linear(self, vectors: Vectors) -> Floats:
+        """Centred and scaled, but not yet brought to length 1."""
+        values = comparable(vectors)
+        values -= self.mean
+        values *= self.scale
+        for name, part in SLICES.items():
+            values[~vectors.has(name), part] = 0
+        return values
+
+    def place(self, vectors: Vectors) -> Points:
+        values = self.linear(vectors)
+        lengths = np.ones((len(COMPONENTS), len(vectors)), np.float32)
+        for row, (name, component) in enumerate(COMPONENTS.items()):
+            part = values[:, SLICES[name]]
+            squares = np.einsum("ij,ij->i", part, part)
+            if component.learnt:
+                part *= 1 / np.sqrt(np.maximum(squares, 1e-12))[:, None]
+            else:
+                lengths[row] = np.where(vectors.has(name), squares, 1)
+        return Points(vectors, values, lengths)
+
+
+@cache
+def typical_space() -> Space:
+    """The same for every collection, so a likeness in it means the same everywhere."""
+    return Space.fit(unpack([]))

@@ -1,0 +1,1 @@
+"""Commands that remake the small data files kept in the repository."""

@@ -1,0 +1,55 @@
+"""Remake the vectors that the encoder is tested against: python -m tools.reference_vectors
+
+Needs torch, transformers and scikit-image, in an environment of its own.
+"""
+
+from pathlib import Path
+
+import numpy as np
+import skimage.data
+import torch
+from PIL import Image
+from transformers import AutoModel, AutoProcessor
+
+from retrieval.engine.encoder import spec
+
+TARGET = Path(__file__).parents[1] / "tests/engine/encoder/reference_vectors.npz"
+PHOTOS = ["astronaut.png", "coffee.png", "chelsea.png", "rocket.jpg", "text.png", "cell.png"]
+TEXTS = [
+    "cat",
+    "A cup of coffee on a wooden table.",
+    "an astronaut in an orange suit,  smiling",
+    "Eine Rakete auf der Startrampe",
+    "海辺の夕日",
+    "кошка с зелёными глазами 🐈",
+    "a long walk by the river, " * 20,
+]
+
+
+def main() -> None:
+    model = AutoModel.from_pretrained(spec.REPOSITORY, revision=spec.REVISION).eval()
+    processor = AutoProcessor.from_pretrained(spec.REPOSITORY, revision=spec.REVISION)
+    inputs = processor(
+        images=[Image.open(Path(skimage.data.data_dir) / name).convert("RGB") for name in PHOTOS],
+        text=[text.lower() for text in TEXTS],
+        padding="max_length",
+        truncation=True,
+        max_length=spec.TEXT_LENGTH,
+        return_tensors="pt",
+    )
+    with torch.no_grad():
+        outputs = model(**inputs)
+    np.savez_compressed(
+        TARGET,
+        photos=PHOTOS,
+        texts=TEXTS,
+        image_vectors=outputs.image_embeds.numpy(),
+        text_vectors=outputs.text_embeds.numpy(),
+        first_patch_row=outputs.vision_model_output.last_hidden_state[:, : spec.GRID_SIDE]
+        .numpy()
+        .astype(np.float16),
+    )
+
+
+if __name__ == "__main__":
+    main()
