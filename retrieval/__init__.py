@@ -1,0 +1,1 @@
+"""What is computed: signatures, searches, classifiers and evaluations."""

@@ -19,9 +19,9 @@ def main() -> None:
     with converted_model() as model:
         signatures = describe_all(partial(signature.extract, encoder=ImageEncoder(model)), paths)
         text = np.mean([*map(TextEncoder(model), TEXTS)], axis=0)
-    values = comparable(signature.unpack([(0, each.layout, each.vectors) for each in signatures]))
-    moments = np.array([values.mean(axis=0), values.var(axis=0)])
-    by_component = {name: moments[:, part] for name, part in SLICES.items()}
+    vectors = signature.unpack([(0, each.layout, each.vectors) for each in signatures])
+    parts = {name: comparable(vectors, name) for name in SLICES}
+    by_component = {name: [part.mean(axis=0), part.var(axis=0)] for name, part in parts.items()}
     np.savez_compressed(typical.PATH, allow_pickle=False, text=text, **by_component)
 
 

@@ -21,7 +21,7 @@ TEXTS = [
     "an astronaut in an orange suit,  smiling",
     "Eine Rakete auf der Startrampe",
     "海辺の夕日",
-    "кошка с зелёными глазами 🐈",
+    "кошка с зелёными глазами 🐈",  # noqa: RUF001
     "a long walk by the river, " * 20,
 ]
 

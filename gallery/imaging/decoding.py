@@ -8,6 +8,7 @@ from typing import IO
 import numpy as np
 from PIL import Image, ImageCms
 
+from gallery.imaging import raw
 from gallery.imaging.facts import TURNS, Facts, orientation, read_facts
 from gallery.imaging.opening import UnreadableError, open_photo
 
@@ -19,14 +20,16 @@ JPEG_END = b"\xff\xd9"
 
 def decode(file: IO[bytes], fit: Callable[[Size], Size]) -> tuple[Image.Image, Facts]:
     """`fit` maps the full size to the size wanted, and must treat width and height alike."""
-    with open_photo(file) as image:
-        size = fit(image.size)
-        if image.format in {"JPEG", "MPO"}:
-            facts, turn = read_facts(image), orientation(image)
-            image = _load_jpeg(image, file, size)
-        else:
-            image.load()  # PNG may keep its metadata after the pixels.
-            facts, turn = read_facts(image), orientation(image)
+    if raw.is_raw(file):
+        facts = raw.read_raw_facts(file)
+        size = fit((facts.width, facts.height))
+        return raw.develop(file, size).resize(size, Image.Resampling.BICUBIC, reducing_gap=3), facts
+    with open_photo(file) as opened:
+        size, is_jpeg = fit(opened.size), opened.format in {"JPEG", "MPO"}
+        if not is_jpeg:
+            opened.load()  # PNG may keep its metadata after the pixels.
+        facts, turn = read_facts(opened), orientation(opened)
+        image = _load_jpeg(opened, file, size) if is_jpeg else opened
         small = _eight_bit(image).resize(size, Image.Resampling.BICUBIC, reducing_gap=3)
         picture = _to_srgb(small, image.info.get("icc_profile"))
     return (picture.transpose(TURNS[turn]) if turn in TURNS else picture), facts

@@ -4,9 +4,12 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from typing import Any
 
 from PIL import Image
 from PIL.ExifTags import IFD, Base
+
+from gallery.imaging.captions import clean_text, read_captions
 
 EXIF_DATE = re.compile(r"(\d{4})\D(\d\d?)\D(\d\d?)(?:\D+(\d\d?)\D(\d\d)\D(\d\d))?")
 FIRST_PHOTOGRAPH_YEAR = 1826
@@ -30,18 +33,39 @@ class Facts:
     media_type: str
     taken_at: datetime | None  # the camera's wall clock, labelled UTC
     camera: str
+    title: str = ""
+    keywords: tuple[str, ...] = ()
+
+    def columns(self) -> dict[str, Any]:
+        """What only the file can say; its owner may change the title and keywords."""
+        return {
+            name: value for name, value in vars(self).items() if name not in {"title", "keywords"}
+        }
 
 
 def read_facts(image: Image.Image) -> Facts:
     tags = read_tags(image)
-    width, height = image.size[::-1] if orientation(image) > 4 else image.size
+    size = image.size[::-1] if orientation(image) > 4 else image.size
+    media_type = "image/jpeg" if image.format == "MPO" else Image.MIME[image.format or ""]
+    return facts_from(tags, size, media_type, *read_captions(image, tags))
+
+
+def facts_from(
+    tags: dict[int, object],
+    size: tuple[int, ...],
+    media_type: str,
+    title: str = "",
+    keywords: tuple[str, ...] = (),
+) -> Facts:
     make, model = clean_text(tags.get(Base.Make)), clean_text(tags.get(Base.Model))
     # Most models repeat the make: "NIKON CORPORATION", "NIKON D70".
     repeats = model.lower().startswith(make.lower().partition(" ")[0])
     return Facts(
-        width=width,
-        height=height,
-        media_type="image/jpeg" if image.format == "MPO" else Image.MIME[image.format or ""],
+        title=title,
+        keywords=keywords,
+        width=size[0],
+        height=size[1],
+        media_type=media_type,
         taken_at=_date(tags.get(Base.DateTimeOriginal)) or _date(tags.get(Base.DateTimeDigitized)),
         camera=(model if repeats else f"{make} {model}").strip()[:CAMERA_LENGTH],
     )
@@ -61,12 +85,6 @@ def orientation(image: Image.Image) -> int:
     """The EXIF orientation still to apply. The TIFF and HEIF decoders apply it themselves."""
     value = None if image.format in {"TIFF", "HEIF"} else read_tags(image).get(Base.Orientation)
     return value if isinstance(value, int) and value in TURNS else 1
-
-
-def clean_text(value: object) -> str:
-    """Cameras pad text with NULs and leave rubbish after them."""
-    text = value.partition("\0")[0] if isinstance(value, str) else ""
-    return " ".join("".join(filter(str.isprintable, word)) for word in text.split())
 
 
 def _date(value: object) -> datetime | None:

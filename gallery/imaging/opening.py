@@ -11,6 +11,7 @@ from PIL import Image, UnidentifiedImageError
 
 FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF", "HEIF")
 MAX_PIXELS = 256_000_000
+TOO_MANY_PIXELS = f"The photo has over {MAX_PIXELS // 10**6} megapixels."
 
 pillow_heif.register_heif_opener()
 # Pillow refuses at twice this figure, and only warns before that.
@@ -34,7 +35,7 @@ def open_photo(file: IO[bytes]) -> Iterator[Image.Image]:
     except UnidentifiedImageError as error:
         raise UnreadableError("This is not a photo in a supported format.") from error
     except Image.DecompressionBombError as error:
-        raise UnreadableError(f"The photo has over {MAX_PIXELS // 10**6} megapixels.") from error
+        raise UnreadableError(TOO_MANY_PIXELS) from error
     except (UnreadableError, MemoryError):
         raise
     except Exception as error:  # Decoders raise nearly every built-in type on damaged data.

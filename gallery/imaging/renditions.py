@@ -7,8 +7,10 @@ from typing import IO
 
 from PIL import Image
 
+from gallery.imaging import raw
 from gallery.imaging.decoding import Size, decode
-from gallery.imaging.facts import Facts
+from gallery.imaging.facts import Facts, read_facts
+from gallery.imaging.opening import open_photo
 
 # Just under an eighth of a 12-megapixel photo, which JPEG decodes five times faster than in full.
 THUMBNAIL_SIDES = (360, 1440)
@@ -28,6 +30,14 @@ def shrink_to(sides: Size, size: Size) -> Size:
     """The largest size of this shape within the shorter and longer of `sides`; never enlarged."""
     scale = min(1, sides[0] / min(size), sides[1] / max(size))
     return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
+
+
+def inspect(file: IO[bytes]) -> Facts:
+    """From the header alone, so it is quick, and says nothing of whether the pixels are whole."""
+    if raw.is_raw(file):
+        return raw.read_raw_facts(file)
+    with open_photo(file) as image:
+        return read_facts(image)
 
 
 def render(file: IO[bytes]) -> Renditions:

@@ -28,6 +28,11 @@ def best_first(scores: Floats, count: int) -> Ints:
     return contenders[np.argsort(-scores[contenders], kind="stable")[:count]]
 
 
+def resized(mask: Mask, length: int) -> Mask:
+    """Cut, or padded with False."""
+    return mask[:length] if len(mask) >= length else np.pad(mask, (0, length - len(mask)))
+
+
 def softmax(logits: Floats) -> Floats:
     powers = np.exp(logits - logits.max(axis=-1, keepdims=True))
     return np.asarray(powers / powers.sum(axis=-1, keepdims=True))

@@ -14,13 +14,10 @@ from retrieval.engine.signature import Vectors, unpack
 PRIOR_PHOTOS = 10
 
 
-def comparable(vectors: Vectors) -> Floats:
-    """In single precision, with histograms as square roots."""
-    values = vectors.values.astype(np.float32)
-    for name, component in COMPONENTS.items():
-        if component.rooted:
-            np.sqrt(values[:, SLICES[name]], out=values[:, SLICES[name]])
-    return values
+def comparable(vectors: Vectors, name: str) -> Floats:
+    """One component in single precision, as square roots if it is a histogram."""
+    values = vectors.raw(name)
+    return np.sqrt(values, out=values) if COMPONENTS[name].rooted else values
 
 
 @dataclass(frozen=True)
@@ -71,10 +68,9 @@ class Space:
 
     @classmethod
     def fit(cls, sample: Vectors) -> "Space":
-        values = comparable(sample)
         mean, scale = np.empty((2, SIZE), np.float32)
         for name, component in COMPONENTS.items():
-            own = values[sample.has(name), SLICES[name]]
+            own = comparable(sample, name)[sample.has(name)]
             usual_mean, usual_variance = typical.moments(name, component.size)
             count = len(own) + PRIOR_PHOTOS
             centre = (own.sum(axis=0) + PRIOR_PHOTOS * usual_mean) / count
@@ -85,23 +81,26 @@ class Space:
 
     def linear(self, vectors: Vectors) -> Floats:
         """Centred and scaled, but not yet brought to length 1."""
-        values = comparable(vectors)
-        values -= self.mean
-        values *= self.scale
-        for name, part in SLICES.items():
-            values[~vectors.has(name), part] = 0
+        return np.concatenate([self.linear_part(vectors, name) for name in SLICES], axis=1)
+
+    def linear_part(self, vectors: Vectors, name: str) -> Floats:
+        values = comparable(vectors, name)
+        values -= self.mean[SLICES[name]]
+        values *= self.scale[SLICES[name]]
+        values[~vectors.has(name)] = 0
         return values
 
     def place(self, vectors: Vectors) -> Points:
-        values = self.linear(vectors)
+        values = np.empty((len(vectors), SIZE), np.float32)
         lengths = np.ones((len(COMPONENTS), len(vectors)), np.float32)
         for row, (name, component) in enumerate(COMPONENTS.items()):
-            part = values[:, SLICES[name]]
+            part = self.linear_part(vectors, name)
             squares = np.einsum("ij,ij->i", part, part)
             if component.learnt:
                 part *= 1 / np.sqrt(np.maximum(squares, 1e-12))[:, None]
             else:
                 lengths[row] = np.where(vectors.has(name), squares, 1)
+            values[:, SLICES[name]] = part
         return Points(vectors, values, lengths)
 
 

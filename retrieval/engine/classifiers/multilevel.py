@@ -95,9 +95,9 @@ class MultiLevelNetwork(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             for layer, (mean, square), gradient in zip(
                 self.layers_, moments, gradients, strict=True
             ):
-                mean += 0.1 * (gradient - mean)
-                square += 0.01 * (gradient**2 - square)
-                layer -= rate * mean / (np.sqrt(square) + 1e-8)  # noqa: PLW2901
+                mean[:] += 0.1 * (gradient - mean)
+                square[:] += 0.01 * (gradient**2 - square)
+                layer[:] -= rate * mean / (np.sqrt(square) + 1e-8)
         return self
 
     def predict(self, X: ArrayLike) -> np.ndarray:  # noqa: N803

@@ -39,6 +39,11 @@ def main_classes(targets: Floats) -> Ints:
     return np.where(members.any(axis=1), (members / (members.sum(axis=0) + 1)).argmax(axis=1), -1)
 
 
+def folds(targets: Floats, count: int, seed: int = 0) -> Ints:
+    """Each item's fold, with every class spread evenly."""
+    return ranks_in_class(main_classes(targets), seed) % count
+
+
 def balanced_sample(targets: Floats) -> Ints:
     """At most MOST_ITEMS rows, dropping from the largest classes first."""
     return np.sort(np.argsort(ranks_in_class(main_classes(targets)), kind="stable")[:MOST_ITEMS])
@@ -55,13 +60,12 @@ def fit(kind: str, inputs: Inputs, targets: Floats) -> Model:
 
 
 def cross_validate(
-    kind: str, inputs: Inputs, targets: Floats, folds: int, seed: int, progress: Progress
+    kind: str, inputs: Inputs, targets: Floats, fold_of: Ints, progress: Progress
 ) -> tuple[Floats, Floats]:
     """Held-out scores and familiarities. Each fold has a scaler of its own."""
-    fold_of = ranks_in_class(main_classes(targets), seed) % folds
     scores, familiarity = np.zeros((2, *targets.shape))
     for fold in np.unique(fold_of):
-        progress(fold / folds)
+        progress(fold / (fold_of.max() + 1))
         held = fold_of == fold
         model = fit(kind, inputs.take(~held), targets[~held])
         scores[held] = model.scores(inputs.values[held])
@@ -70,11 +74,21 @@ def cross_validate(
 
 
 def train(
-    kind: str, inputs: Inputs, targets: Floats, progress: Progress = lambda _: None
+    kind: str,
+    inputs: Inputs,
+    targets: Floats,
+    progress: Progress = lambda _: None,
+    photos: Ints | None = None,
 ) -> Trained:
-    """Every class needs LEAST_PER_CLASS members."""
+    """Every class needs LEAST_PER_CLASS members. Regions come with the ids of their `photos`."""
+    fold_of = folds(targets, FOLDS)
+    if photos is not None:
+        # Regions of one photo are alike, so they are held out together where that is possible.
+        by_photo = np.unique(photos, return_inverse=True)[1] % FOLDS
+        if all(len(set(by_photo[members])) > 1 for members in targets.T == 1):
+            fold_of = by_photo
     scores, familiarity = cross_validate(
-        kind, inputs, targets, FOLDS, 0, lambda done: progress(0.8 * done)
+        kind, inputs, targets, fold_of, lambda done: progress(0.8 * done)
     )
     progress(0.8)
     members = targets == 1

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from retrieval.engine.arrays import Floats
-from retrieval.engine.features import COMPONENTS, LEARNT, SIZE, SIZES
-from retrieval.engine.space import Points
+from retrieval.engine.features import COMPONENTS, LEARNT, SIZE, SIZES, SLICES
+from retrieval.engine.signature import Vectors
+from retrieval.engine.space import Points, Space
 
 # An index cannot bring learnt vectors to length 1 around the scope's own mean. At the cosine of a
 # close match, this stiffness cancels the effect of their length instead.
@@ -36,6 +37,19 @@ class Probe:
     def __mul__(self, factor: float) -> "Probe":
         return Probe(self.pull * factor, self.stiffness * factor)
 
-    def score(self, linear: Floats) -> Floats:
-        stiffness = np.repeat(self.stiffness / 2, SIZES).astype(np.float32)
-        return np.asarray(linear @ self.pull.astype(np.float32) - linear**2 @ stiffness)
+    def moved(self, source: Space, target: Space) -> "Probe":
+        """The probe that orders photos in `target` as this one does in `source`."""
+        stretch, shift = source.scale / target.scale, (target.mean - source.mean) * source.scale
+        pull = (self.pull - np.repeat(self.stiffness, SIZES) * shift) * stretch
+        return Probe(
+            pull, self.stiffness * np.add.reduceat(stretch**2, SIZES.cumsum() - SIZES) / SIZES
+        )
+
+    def score(self, vectors: Vectors, space: Space) -> Floats:
+        scores = np.zeros(len(vectors), np.float32)
+        for (name, part), stiffness in zip(SLICES.items(), self.stiffness.tolist(), strict=True):
+            if stiffness or self.pull[part].any():
+                values = space.linear_part(vectors, name)
+                scores += values @ self.pull[part].astype(np.float32)
+                scores -= stiffness / 2 * np.einsum("ij,ij->i", values, values)
+        return scores

@@ -23,5 +23,6 @@ def window_bits(blocks: Ints) -> bytes:
 
 
 def hamming(query: bytes, photos: Sequence[bytes]) -> Floats:
-    bits = np.frombuffer(b"".join(photos), np.uint64).reshape(len(photos), len(PAIRS))
+    joined = b"".join(photo.ljust(len(query), b"\0") for photo in photos)
+    bits = np.frombuffer(joined, np.uint64).reshape(len(photos), len(PAIRS))
     return np.asarray(np.bitwise_count(bits ^ np.frombuffer(query, np.uint64)).sum(axis=1), float)

@@ -25,7 +25,7 @@ CERTAIN_COSINE = 0.75
 
 
 class Examples(Cue):
-    """Half of the score is plain likeness, and half what the best candidates say of each other."""
+    """Plain likeness, and for up to half of the score, what the best candidates say of each other."""
 
     def __init__(self, examples: Points, shares: Floats) -> None:
         self.examples, self.shares = examples, shares.astype(np.float32)
@@ -34,13 +34,15 @@ class Examples(Cue):
         self.best = 0.0
         self.by_meaning = shares[LEARNT].sum() > 0.5
         self.anything_alike = True
+        # Neighbours reveal a subject. Someone who asks for the same colours means just that.
+        self.consulted = float(np.clip(shares[LEARNT].sum() - 0.3, 0, 0.5))
 
     def study(self, candidates: Points) -> None:
         plain = self._plain(candidates)
         rows = best_first(plain.sum(axis=0), HEAD)
         head = candidates.take(rows)
         self.head_ids = head.ids
-        self.head_bonus = neighbourhood_scores(self.examples, head, self.shares) / 2
+        self.head_bonus = neighbourhood_scores(self.examples, head, self.shares) * self.consulted
         copies = are_copies(self.examples.vectors, head.vectors).any(axis=0)
         self.best = (plain[:, rows] + self.head_bonus).sum(axis=0)[~copies].max(initial=0)
         if self.by_meaning:
@@ -48,7 +50,7 @@ class Examples(Cue):
                 self._cosines(head).max(initial=0) >= LEAST_BEST_COSINE or copies.any()
             )
         # A small copy has lost the detail that most components go by.
-        self.head_bonus[:, copies] = (0.5 + COPY_BONUS) * self.shares[:, None]
+        self.head_bonus[:, copies] = (self.consulted + COPY_BONUS) * self.shares[:, None]
 
     def contributions(self, photos: Points) -> Contributions:
         return by_component(self._scores(photos))
@@ -68,7 +70,11 @@ class Examples(Cue):
         return np.asarray((theirs @ ours.T).max(axis=1))
 
     def _plain(self, photos: Points) -> Floats:
-        return np.asarray(self.shares[:, None] * photos.likeness(self.examples).mean(axis=2) / 2)
+        return np.asarray(
+            self.shares[:, None]
+            * photos.likeness(self.examples).mean(axis=2)
+            * (1 - self.consulted)
+        )
 
     def _scores(self, photos: Points) -> Floats:
         return self._plain(photos) + look_up(photos.ids, self.head_ids, self.head_bonus)

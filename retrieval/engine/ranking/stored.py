@@ -46,6 +46,13 @@ class SimilarRegion(Cue):
         regions = Ragged.from_halves(self.fetch(photos.ids), tokens.SIZE)
         return {"regions": regions.reduce(np.maximum, regions.rows @ self.region, 0)}
 
+    def closest(self, ids: Ints) -> dict[int, int]:
+        """Per photo that has regions, the number of the one that gave it its score."""
+        each = zip(
+            ids.tolist(), Ragged.from_halves(self.fetch(ids), tokens.SIZE).split(), strict=True
+        )
+        return {photo: int((rows @ self.region).argmax()) + 1 for photo, rows in each if len(rows)}
+
     def probe(self) -> Probe:
         probe, part = Probe(), SLICES["regions"]
         strengths = word_strengths(self.region[None]) ** 2

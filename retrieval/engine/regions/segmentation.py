@@ -83,3 +83,14 @@ def segment(image: Image.Image) -> RegionMap:
 def region_masks(regions: RegionMap) -> NDArray[np.bool_]:
     """(regions, SIDE, SIDE), in the order of their numbers."""
     return np.asarray(regions == np.arange(1, regions.max() + 1)[:, None, None])
+
+
+def region_at(regions: RegionMap, x: float, y: float) -> int:
+    """The number of the region at a point, whose coordinates run from 0 to 1."""
+    return int(regions[min(int(y * SIDE), SIDE - 1), min(int(x * SIDE), SIDE - 1)])
+
+
+def innermost_point(inside: NDArray[np.bool_]) -> tuple[float, float]:
+    depth = ndimage.distance_transform_cdt(np.pad(inside, 1))[1:-1, 1:-1]
+    row, column = divmod(int(depth.argmax()), SIDE)
+    return (column + 0.5) / SIDE, (row + 0.5) / SIDE

@@ -1,0 +1,1 @@
+"""Speed and quality measurements. Each runs beside its baseline: python -m benchmarks --help"""

@@ -1,0 +1,40 @@
+"""Any number of signatures that cluster as real ones do."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from retrieval.engine.arrays import Floats, Ints, unit
+from retrieval.engine.features import COMPONENTS, SLICES
+from retrieval.engine.signature import Vectors
+from retrieval.engine.space import Space, comparable
+
+NEIGHBOURS = 30
+CHUNK = 10_000
+
+
+def mixed(real: Vectors, count: int, seed: int = 0) -> Iterator[tuple[Ints, Floats]]:
+    """Chunks of (row of the main real photo, raw vectors).
+
+    Each is a real photo blended with two of its neighbours, then moved by the differences between
+    three other pairs of neighbours. So noise has the directions in which like photos differ.
+    """
+    random = np.random.default_rng(seed)
+    values = np.concatenate([comparable(real, name) for name in SLICES], axis=1)
+    meaning = Space.fit(real).place(real).values[:, SLICES["semantic"]]
+    near = np.argsort(-meaning @ meaning.T, axis=1)[:, 1 : NEIGHBOURS + 1]
+    for start in range(0, count, CHUNK):
+        size = min(CHUNK, count - start)
+        main, *others = random.integers(len(real), size=(4, size))
+        picks = random.integers(near.shape[1], size=(5, size))
+        shares = random.dirichlet([4, 1, 1], size).astype(np.float32).T[..., None]
+        blend = shares[0] * values[main]
+        for share, pick in zip(shares[1:], picks, strict=False):
+            blend += share * values[near[main, pick]]
+        for other, pick in zip(others, picks[2:], strict=True):
+            blend += 0.2 * (values[other] - values[near[other, pick]])
+        for name, component in COMPONENTS.items():
+            if component.rooted:
+                blend[:, SLICES[name]] **= 2
+        blend[:, SLICES["semantic"]] = unit(blend[:, SLICES["semantic"]])
+        yield main, blend.astype(np.float16)

@@ -1,0 +1,89 @@
+"""Pages and calls about the site as a whole."""
+
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils.functional import SimpleLazyObject
+from drf_spectacular.utils import extend_schema
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
+from rest_framework import serializers, viewsets
+from rest_framework.decorators import action, api_view
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from cbirsite import metrics, status
+from cbirsite.middleware import refusal
+from gallery import access
+from gallery.api.common import Changed, Out
+from gallery.models import Photo
+from gallery.services import reports
+from retrieval import model_cache
+
+
+def page_frame(request: HttpRequest) -> dict[str, Any]:
+    return {
+        "model_missing": not model_cache.is_ready(),
+        "is_curator": SimpleLazyObject(lambda: access.is_curator(access.signed_in(request))),
+    }
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return refusal(request, "There is nothing here, or it is not yours to see.", 404)
+
+
+def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return refusal(request, str(exception) or "You may not do this.", 403)
+
+
+def status_page(request: HttpRequest) -> HttpResponse:
+    access.admin(request)
+    return render(request, "status.html", {"report": status.report()})
+
+
+@extend_schema(exclude=True)
+@api_view()
+def metrics_page(request: Request) -> HttpResponse:
+    access.admin(request)
+    return HttpResponse(metrics.exposition(), content_type=CONTENT_TYPE_PLAIN_0_0_4)
+
+
+class FailureOut(Out):
+    photo = serializers.IntegerField()
+    owner = serializers.CharField()
+    filename = serializers.CharField()
+    error = serializers.CharField()
+
+
+class WorkerOut(Out):
+    name = serializers.CharField()
+    queues = serializers.CharField()
+    has_model = serializers.BooleanField()
+    seen_at = serializers.DateTimeField()
+
+
+class StatusOut(Out):
+    queues = serializers.DictField(child=serializers.IntegerField())
+    indexed = serializers.IntegerField()
+    failed = serializers.IntegerField()
+    failures = FailureOut(many=True)
+    workers = WorkerOut(many=True)
+    model = serializers.CharField()
+    model_ready = serializers.BooleanField()
+    database = serializers.CharField()
+    free_bytes = serializers.IntegerField()
+
+
+class StatusViewSet(viewsets.ViewSet):
+    @extend_schema(responses=StatusOut)
+    def list(self, request: Request) -> Response:
+        """The queues, failures, workers and model. For admins."""
+        access.admin(request)
+        return Response(StatusOut(status.report()).data)
+
+    @extend_schema(request=None, responses=Changed)
+    @action(detail=False, methods=["post"])
+    def retry(self, request: Request) -> Response:
+        """Queue every failed photo again. For admins."""
+        access.admin(request)
+        return Response({"changed": reports.retry(Photo.objects.filter(trashed_at=None))})

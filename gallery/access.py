@@ -1,0 +1,100 @@
+"""Who may see and change what. Every page, call and search asks here."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+from django.contrib.auth.models import User
+from django.core.exceptions import PermissionDenied
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.http import Http404, HttpRequest
+from rest_framework.request import Request
+
+from gallery.batches import among
+from gallery.models import Album, Membership, Photo, Share
+
+CURATORS = "Curators"
+
+Need = Literal["view", "edit", "own"]
+_ROLES: dict[Need, list[str]] = {"view": Share.Role.values, "edit": [Share.Role.EDITOR], "own": []}
+_REFUSALS: dict[Need, str] = {
+    "edit": "You may look at this but not change it.",
+    "own": "Only the owner may do this.",
+}
+
+
+def signed_in(request: HttpRequest | Request) -> User:
+    if not isinstance(request.user, User):
+        raise PermissionDenied
+    return request.user
+
+
+def is_curator(user: User) -> bool:
+    return user.is_superuser or user.is_staff or user.groups.filter(name=CURATORS).exists()
+
+
+def curator(request: HttpRequest | Request) -> User:
+    if not is_curator(user := signed_in(request)):
+        raise PermissionDenied("Only admins and curators may do this.")
+    return user
+
+
+def admin(request: HttpRequest | Request) -> User:
+    if not (user := signed_in(request)).is_superuser:
+        raise PermissionDenied("Only admins may do this.")
+    return user
+
+
+def shared_album_ids(user: User, need: Need = "view") -> QuerySet[Share, int]:
+    shares = Share.objects.filter(user=user, role__in=_ROLES[need], album__trashed_at=None)
+    return shares.values_list("album_id", flat=True)
+
+
+def albums(user: User, need: Need = "view") -> QuerySet[Album]:
+    return Album.objects.filter(
+        Q(owner=user) | Q(pk__in=shared_album_ids(user, need)), trashed_at=None
+    )
+
+
+def photos(user: User, need: Need = "view") -> QuerySet[Photo]:
+    return Photo.objects.filter(photo_filter(user, need))
+
+
+def photo_filter(user: User, need: Need = "view", through: str = "") -> Q:
+    """For photos, or for rows that reach a photo `through` a path such as "photo__"."""
+    shared = Membership.objects.filter(
+        photo=OuterRef(f"{through}pk"), album__in=shared_album_ids(user, need)
+    )
+    return (Q(**{f"{through}owner": user}) | Q(Exists(shared))) & Q(
+        **{f"{through}trashed_at": None}
+    )
+
+
+def album(user: User, album_id: int | str, need: Need = "view") -> Album:
+    if found := albums(user, need).filter(pk=album_id).first():
+        return found
+    if albums(user).filter(pk=album_id).exists():
+        raise PermissionDenied(_REFUSALS[need])
+    raise Http404("No such album.")
+
+
+def photo(user: User, photo_id: int | str, need: Need = "view") -> Photo:
+    if found := photos(user, need).filter(pk=photo_id).first():
+        return found
+    if photos(user).filter(pk=photo_id).exists():
+        raise PermissionDenied(_REFUSALS[need])
+    raise Http404("No such photo.")
+
+
+def visible_ids(user: User, photo_ids: Iterable[int], need: Need = "view") -> list[int]:
+    """Those still within reach, in the order given."""
+    wanted = dict.fromkeys(photo_ids)
+    found = set(among(photos(user, need).values_list("pk", flat=True), wanted)) if wanted else set()
+    return [photo_id for photo_id in wanted if photo_id in found]
+
+
+def checked_ids(user: User, photo_ids: Iterable[int], need: Need = "view") -> list[int]:
+    """All of them, once each, or an error that is the same for a missing and a hidden photo."""
+    wanted = list(dict.fromkeys(photo_ids))
+    for refused in sorted(set(wanted) - set(visible_ids(user, wanted, need))):
+        photo(user, refused, need)
+    return wanted

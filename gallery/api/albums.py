@@ -1,0 +1,213 @@
+from itertools import zip_longest
+
+from django.http import StreamingHttpResponse
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from gallery import access, limits
+from gallery.api import common, photos
+from gallery.api.common import After, Changed, File, Id, In, Out, PhotoIds, binary, page_of, paged
+from gallery.models import Album, Import, ImportItem, Share
+from gallery.services import albums, downloads, intake, labels, reports, sources, trash
+
+Outcome = ImportItem.Outcome
+
+
+class CountsOut(Out):
+    total = serializers.IntegerField()
+    ready = serializers.IntegerField(help_text="Searchable with every component.")
+    failed = serializers.IntegerField()
+
+
+class AlbumOut(Out):
+    id = serializers.IntegerField()
+    name = serializers.CharField()
+    owner = serializers.CharField(source="owner.username")
+    counts = CountsOut(source="*")
+
+
+class AlbumIn(In):
+    name = serializers.CharField(max_length=limits.NAME_LENGTH)
+
+
+class UploadIn(In):
+    files = serializers.ListField(
+        child=File(), allow_empty=False, help_text="Photos or zips. A name may start with folders."
+    )
+    modified = serializers.ListField(
+        child=serializers.CharField(max_length=40),
+        default=list,
+        help_text="Per file, its time of change in any form, so that an import can be resumed.",
+    )
+    report = Id(required=False, help_text="An import that this request is part of.")
+
+
+class ArrivalOut(Out):
+    filename = serializers.CharField()
+    status = serializers.ChoiceField([Outcome.ACCEPTED, Outcome.DUPLICATE, Outcome.REJECTED])
+    photo = serializers.IntegerField(allow_null=True)
+    reason = serializers.CharField(allow_null=True)
+    skipped = serializers.BooleanField(help_text="Rejected as a sidecar, video or system file.")
+    report = serializers.IntegerField(help_text="The id of the import.")
+
+
+class MoveIn(PhotoIds):
+    to = Id()
+
+
+class ShareOut(Out):
+    username = serializers.CharField(source="user.username")
+    role = serializers.ChoiceField(Share.Role.choices)
+
+
+class ShareIn(In):
+    username = serializers.CharField(max_length=150)
+    role = serializers.ChoiceField(
+        [*Share.Role.values, "none"], help_text="`none` ends the sharing."
+    )
+
+
+class AlbumViewSet(common.ViewSet):
+    @extend_schema(parameters=[After], responses=page_of(AlbumOut))
+    def list(self, request: Request) -> Response:
+        """Your albums, and those shared with you."""
+        return paged(
+            request, access.albums(access.signed_in(request)).select_related("owner"), AlbumOut
+        )
+
+    @extend_schema(request=AlbumIn, responses={201: AlbumOut})
+    def create(self, request: Request) -> Response:
+        album = Album.objects.create(owner=access.signed_in(request), **AlbumIn.read(request.data))
+        return Response(AlbumOut(album).data, status=201)
+
+    @extend_schema(responses=AlbumOut)
+    def retrieve(self, request: Request, pk: int) -> Response:
+        return Response(AlbumOut(access.album(access.signed_in(request), pk)).data)
+
+    @extend_schema(request=AlbumIn, responses=AlbumOut)
+    def partial_update(self, request: Request, pk: int) -> Response:
+        """Rename it."""
+        album = access.album(access.signed_in(request), pk, "own")
+        Album.objects.filter(pk=album.pk).update(**AlbumIn.read(request.data))
+        return self.retrieve(request, pk)
+
+    @extend_schema(responses={204: None})
+    def destroy(self, request: Request, pk: int) -> Response:
+        """Move it to the trash, with the photos that are in no other album."""
+        trash.discard_album(access.album(access.signed_in(request), pk, "own"))
+        return Response(status=204)
+
+    @extend_schema(parameters=[After], responses=page_of(photos.PhotoOut))
+    @action(detail=True)
+    def photos(self, request: Request, pk: int) -> Response:
+        """Newest first."""
+        return photos.listing(request, access.album(access.signed_in(request), pk))
+
+    @extend_schema(request={"multipart/form-data": UploadIn}, responses=ArrivalOut(many=True))
+    @photos.mapping.post
+    def upload(self, request: Request, pk: int) -> Response:
+        """One entry per file, in the order sent. A zip gives one for each of its files but junk."""
+        user = access.signed_in(request)
+        album, body = access.album(user, pk, "edit"), UploadIn.read(request.data)
+        report = (
+            reports.get(user, body["report"], album)
+            if "report" in body
+            else Import.objects.create(album=album, user=user)
+        )
+        pairs = zip_longest(body["files"], body["modified"][: len(body["files"])], fillvalue="")
+        arrivals = intake.receive(
+            report, [sources.uploaded(upload.name, upload.file, time) for upload, time in pairs]
+        )
+        items = [
+            each.item
+            for each in arrivals
+            if not (each.incoming.in_zip and each.item.outcome == Outcome.SKIPPED)
+        ]
+        return Response([_arrival(item) for item in items])
+
+    @extend_schema(request=PhotoIds, responses=AlbumOut)
+    @action(detail=True, methods=["post"])
+    def add(self, request: Request, pk: int) -> Response:
+        """Add photos from the library. Another owner's are copied."""
+        user = access.signed_in(request)
+        album = access.album(user, pk, "edit")
+        albums.add(user, album, access.checked_ids(user, PhotoIds.read(request.data)["photos"]))
+        return self.retrieve(request, pk)
+
+    @extend_schema(request=PhotoIds, responses=AlbumOut)
+    @action(detail=True, methods=["post"])
+    def remove(self, request: Request, pk: int) -> Response:
+        """A photo that is in no other album goes to the trash."""
+        user = access.signed_in(request)
+        album = access.album(user, pk, "edit")
+        albums.remove(album, access.checked_ids(user, PhotoIds.read(request.data)["photos"]))
+        return self.retrieve(request, pk)
+
+    @extend_schema(request=MoveIn, responses=AlbumOut)
+    @action(detail=True, methods=["post"])
+    def move(self, request: Request, pk: int) -> Response:
+        """To another album of the same owner."""
+        user = access.signed_in(request)
+        album, body = access.album(user, pk, "edit"), MoveIn.read(request.data)
+        albums.move(
+            user,
+            album,
+            access.album(user, body["to"], "edit"),
+            access.checked_ids(user, body["photos"]),
+        )
+        return self.retrieve(request, pk)
+
+    @extend_schema(responses=binary(common.ZIP))
+    @action(detail=True)
+    def download(self, request: Request, pk: int) -> StreamingHttpResponse:
+        """All originals as a zip."""
+        album = access.album(access.signed_in(request), pk)
+        ids = (
+            album.memberships.filter(photo__trashed_at=None)
+            .order_by("photo")
+            .values_list("photo", flat=True)
+        )
+        return common.attachment(
+            downloads.zipped(ids), f"{album.name.replace('/', '_')}.zip", common.ZIP
+        )
+
+    @extend_schema(request=None, responses=Changed)
+    @action(detail=True, methods=["post"], url_path="label-folders", url_name="label-folders")
+    def label_folders(self, request: Request, pk: int) -> Response:
+        """The folders that photos came in become categories, for a curator, or else tags."""
+        user = access.signed_in(request)
+        return Response({"changed": labels.from_folders(user, access.album(user, pk, "edit"))})
+
+    @extend_schema(parameters=[After], responses=page_of(ShareOut))
+    @action(detail=True)
+    def shares(self, request: Request, pk: int) -> Response:
+        """Who else can see it."""
+        return paged(
+            request,
+            access.album(access.signed_in(request), pk, "own").shares.select_related("user"),
+            ShareOut,
+        )
+
+    @extend_schema(request=ShareIn, responses=page_of(ShareOut))
+    @shares.mapping.post
+    def share(self, request: Request, pk: int) -> Response:
+        """Give, change or end one person's access."""
+        albums.share(
+            access.album(access.signed_in(request), pk, "own"), **ShareIn.read(request.data)
+        )
+        return self.shares(request, pk)
+
+
+def _arrival(item: ImportItem) -> dict[str, object]:
+    skipped = item.outcome == Outcome.SKIPPED
+    return {
+        "filename": item.path,
+        "status": Outcome.REJECTED if skipped else item.outcome,
+        "photo": item.photo_id,
+        "reason": item.reason or None,
+        "skipped": skipped,
+        "report": item.batch_id,
+    }

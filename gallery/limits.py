@@ -1,0 +1,19 @@
+"""Limits on input, each well above real use. docs/settings.md lists them."""
+
+FILE_BYTES = 512 * 2**20
+UPLOAD_BYTES = 8 * 2**30
+UPLOAD_FILES = 500
+ZIP_ENTRIES = 50_000
+ZIP_EXPANDED_BYTES = 16 * 2**30
+# Photos barely compress, and even a blank scan stays well under this.
+ZIP_EXPANSION = 200
+# A query image, a CSV file or a batch of masks.
+ATTACHMENT_BYTES = 128 * 2**20
+FORM_BYTES = 4 * 2**20
+
+NAME_LENGTH = 200
+PATH_LENGTH = 1000
+TAG_LENGTH = 100
+TAGS_PER_PHOTO = 200
+PHOTOS_PER_REQUEST = 10_000
+CSV_ROWS = 500_000

@@ -1,0 +1,52 @@
+from django.contrib.auth.models import User
+from django.db import models
+from django.urls import reverse
+
+from gallery import limits
+from gallery.models.photos import Photo
+
+
+class Album(models.Model):
+    owner = models.ForeignKey(User, models.CASCADE)
+    name = models.CharField(max_length=limits.NAME_LENGTH)
+    created_at = models.DateTimeField(auto_now_add=True)
+    trashed_at = models.DateTimeField(null=True)
+    # Photos by status, kept by `services.changes` so that no page has to count them.
+    pending = models.IntegerField(default=0)
+    ready = models.IntegerField(default=0)
+    failed = models.IntegerField(default=0)
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("album", args=[self.pk])
+
+    @property
+    def total(self) -> int:
+        return self.pending + self.ready + self.failed
+
+
+class Membership(models.Model):
+    """It outlasts a stay in the trash, so that restoring puts the photo back."""
+
+    album = models.ForeignKey(Album, models.CASCADE, related_name="memberships", db_index=False)
+    photo = models.ForeignKey(Photo, models.CASCADE, related_name="memberships")
+    moment = models.DateTimeField()  # the photo's, so that one index pages an album
+
+    class Meta:
+        constraints = [models.UniqueConstraint("album", "photo", name="one_membership")]
+        indexes = [models.Index(fields=["album", "moment", "photo"], name="album_by_moment")]
+
+
+class Share(models.Model):
+    class Role(models.TextChoices):
+        VIEWER = "viewer"
+        EDITOR = "editor"
+
+    album = models.ForeignKey(Album, models.CASCADE, related_name="shares")
+    user = models.ForeignKey(User, models.CASCADE, related_name="shares")
+    role = models.CharField(max_length=6, choices=Role)
+
+    class Meta:
+        constraints = [models.UniqueConstraint("album", "user", name="one_share")]

@@ -1,0 +1,88 @@
+from django.contrib.auth.models import User
+from django.db import models
+from django.db.models import Q
+from django.urls import reverse
+
+from gallery import limits
+from gallery.imaging.facts import CAMERA_LENGTH
+from gallery.models.jobs import Job, Status
+
+
+class Photo(Job):
+    """One owner's copy of some bytes. As a job, it is pending until it is fully searchable."""
+
+    owner = models.ForeignKey(User, models.CASCADE, db_index=False)
+    sha256 = models.CharField(max_length=64)
+    # The hash and a random part, so that erasing a photo cannot take a new upload's files with it.
+    key = models.CharField(max_length=80)
+    # False while the only original is a file indexed in place.
+    stored = models.BooleanField(default=True)
+    filename = models.CharField(max_length=255)
+    other_names = models.JSONField(default=list)
+    title = models.CharField(max_length=limits.NAME_LENGTH, blank=True)
+    media_type = models.CharField(max_length=40)
+    size = models.PositiveBigIntegerField()
+    width = models.PositiveIntegerField()
+    height = models.PositiveIntegerField()
+    camera = models.CharField(max_length=CAMERA_LENGTH, blank=True)
+    taken_at = models.DateTimeField(null=True)
+    added_at = models.DateTimeField()
+    # Where it sorts: when it was taken, or else added.
+    moment = models.DateTimeField()
+    trashed_at = models.DateTimeField(null=True)
+    # Past restoring; its files and rows are being removed.
+    erasing = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint("owner", "sha256", condition=Q(erasing=False), name="one_copy")
+        ]
+        indexes = [
+            models.Index(fields=["owner", "moment", "id"], name="photo_by_moment"),
+            models.Index(fields=["taken_at", "id"], name="photo_by_date"),
+            models.Index(fields=["camera", "id"], name="photo_by_camera"),
+            models.Index(fields=["width", "height", "id"], name="photo_by_size"),
+            models.Index(
+                fields=["owner", "id"], condition=Q(status=Status.PENDING), name="photo_pending"
+            ),
+            models.Index(
+                fields=["owner", "id"], condition=Q(status=Status.FAILED), name="photo_failed"
+            ),
+            models.Index(
+                fields=["owner", "trashed_at", "id"],
+                condition=Q(trashed_at__isnull=False),
+                name="photo_trashed",
+            ),
+            models.Index(fields=["id"], condition=Q(erasing=True), name="photo_erasing"),
+        ]
+
+    def __str__(self) -> str:
+        return self.title or self.filename
+
+    def get_absolute_url(self) -> str:
+        return reverse("photo", args=[self.pk])
+
+
+class Tag(models.Model):
+    photo = models.ForeignKey(Photo, models.CASCADE, related_name="tags", db_index=False)
+    name = models.CharField(max_length=limits.TAG_LENGTH)
+    folded = models.TextField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint("photo", "folded", name="one_tag")]
+        indexes = [models.Index(fields=["folded", "photo"], name="tag_by_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Word(models.Model):
+    """One word of a file name, title or tag, for exact matches."""
+
+    photo = models.ForeignKey(Photo, models.CASCADE, related_name="+")
+    word = models.TextField()
+    # All the words of that name, title or tag, each between spaces.
+    phrase = models.TextField()
+
+    class Meta:
+        indexes = [models.Index(fields=["word"], name="word_by_text")]

@@ -1,0 +1,1 @@
+"""What the pages, API, admin and commands all call."""

@@ -1,0 +1,128 @@
+"""Putting photos in albums, taking them out, and paging through them."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from functools import partial
+from typing import IO, Any, TypeVar
+
+from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
+from django.db.models import Exists, OuterRef, QuerySet, Subquery
+from django.utils import timezone
+from more_itertools import consume
+
+from gallery import access
+from gallery.batches import among, batches
+from gallery.imaging.opening import UnreadableError
+from gallery.models import Album, Import, Membership, Photo, Share
+from gallery.services import files, intake
+from gallery.services.changes import changing
+from gallery.services.sources import Incoming
+
+PAGE = 120
+Rows = TypeVar("Rows", bound=QuerySet[Any])
+
+
+def with_covers(albums: QuerySet[Album]) -> QuerySet[Album]:
+    shown = Membership.objects.filter(album=OuterRef("pk"), photo__trashed_at=None)
+    oldest = (
+        shown.exclude(photo__status="failed").order_by("moment", "photo_id").values("photo")[:1]
+    )
+    return albums.select_related("owner").annotate(cover=Subquery(oldest))
+
+
+def add(user: User, album: Album, photo_ids: Collection[int]) -> None:
+    """Another owner's photos are copied, since an album holds only its owner's."""
+    photos = among(Photo.objects.all(), photo_ids)
+    own = [photo for photo in photos if photo.owner_id == album.owner_id]
+    # Or a viewer could make a photo editable, or pass it on, by adding it to another album.
+    access.checked_ids(user, [photo.pk for photo in own], "edit")
+    for batch in batches(own):
+        with changing(photo.pk for photo in batch):
+            members = [Membership(album=album, photo=photo, moment=photo.moment) for photo in batch]
+            Membership.objects.bulk_create(members, ignore_conflicts=True)
+    if others := [photo for photo in photos if photo.owner_id != album.owner_id]:
+        report = Import.objects.create(album=album, user=user)
+        consume(intake.receive(report, _copies(others)))
+
+
+def remove(album: Album, photo_ids: Collection[int]) -> None:
+    """A photo that is in no other album goes to the trash."""
+    for batch in batches(photo_ids):
+        with changing(batch):
+            only_here(album).filter(pk__in=batch).update(trashed_at=timezone.now())
+            album.memberships.filter(photo__in=batch, photo__trashed_at=None).delete()
+
+
+def move(user: User, source: Album, target: Album, photo_ids: Collection[int]) -> None:
+    if source.owner_id != target.owner_id:
+        raise ValidationError({"to": "That album has another owner. Add the photos to it instead."})
+    if source != target:
+        add(user, target, photo_ids)
+        remove(source, photo_ids)
+
+
+def only_here(album: Album) -> QuerySet[Photo]:
+    memberships = Membership.objects.filter(photo=OuterRef("pk"))
+    elsewhere = memberships.filter(album__trashed_at=None).exclude(album=album)
+    return Photo.objects.filter(
+        Exists(memberships.filter(album=album)),
+        ~Exists(elsewhere),
+        owner=album.owner_id,
+        trashed_at=None,
+    )
+
+
+def share(album: Album, username: str, role: str) -> None:
+    """Any `role` but a viewer's or an editor's ends the sharing."""
+    person = User.objects.filter(username__iexact=username).order_by("pk")
+    user = person.filter(username=username).first() or person.first()
+    if user is None or user.pk == album.owner_id:
+        raise ValidationError({"username": "Nobody else has this user name."})
+    if role in Share.Role.values:
+        Share.objects.update_or_create(album=album, user=user, defaults={"role": role})
+    else:
+        album.shares.filter(user=user).delete()
+
+
+@dataclass(frozen=True)
+class Listing:
+    """An album's photos, or all of a user's own, newest first. Any page is as quick as the first."""
+
+    user: User
+    album: Album | None = None
+
+    def anchor(self, photo_id: int | None) -> Photo | None:
+        """Where an earlier page ended, even if that photo has been moved or deleted since."""
+        if photo_id is None:
+            return None
+        return Photo.objects.filter(pk=photo_id, owner=self.user).first() or access.photo(
+            self.user, photo_id
+        )
+
+    def after(self, photo: Photo | None, count: int = PAGE, backwards: bool = False) -> list[Photo]:
+        start = (photo.moment, photo.pk) if photo else None
+        if self.album is None:
+            own = Photo.objects.filter(owner=self.user, trashed_at=None)
+            return list(_from(own, "id", start, backwards)[:count])
+        members = self.album.memberships.filter(photo__trashed_at=None).select_related("photo")
+        return [member.photo for member in _from(members, "photo_id", start, backwards)[:count]]
+
+
+def _from(rows: Rows, id_field: str, start: tuple[datetime, int] | None, backwards: bool) -> Rows:
+    onwards, sign = ("gte", "") if backwards else ("lte", "-")
+    if start:
+        passed = {"moment": start[0], f"{id_field}__{'lte' if backwards else 'gte'}": start[1]}
+        rows = rows.filter(**{f"moment__{onwards}": start[0]}).exclude(**passed)
+    return rows.order_by(f"{sign}moment", f"{sign}{id_field}")
+
+
+def _copies(photos: list[Photo]) -> Iterator[Incoming]:
+    def open_original(photo: Photo) -> IO[bytes]:
+        try:
+            return files.open_original(photo)
+        except files.OfflineError as error:
+            raise UnreadableError(str(error)) from error
+
+    return (Incoming(photo.filename, photo.size, partial(open_original, photo)) for photo in photos)

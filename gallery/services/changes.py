@@ -1,0 +1,77 @@
+"""The one way to change photos. It keeps albums' counts true and tells searches what moved."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from django.db import transaction
+from django.db.models import Count, F, QuerySet
+
+from gallery.batches import batches
+from gallery.models import Album, Change, Clock, Membership
+from gallery.models.jobs import Status
+
+
+@dataclass(frozen=True)
+class Edit:
+    revision: int
+    photo_ids: set[int]  # Add each photo that the block creates.
+
+
+def tick() -> int:
+    """The next revision. Other writers wait from here until the transaction ends."""
+    while not Clock.objects.filter(pk=1).update(revision=F("revision") + 1):
+        Clock.read()
+    return Clock.read().revision
+
+
+@contextmanager
+def changing(photo_ids: Iterable[int] = (), counted: bool = True) -> Iterator[Edit]:
+    """A transaction that may change anything about the listed photos.
+
+    If it cannot alter albums' counts, pass `counted=False`. Only then may it be nested.
+    """
+    with transaction.atomic():
+        edit = Edit(tick(), set(photo_ids))
+        before = _tally(edit.photo_ids if counted else ())
+        yield edit
+        shifts = _tally(edit.photo_ids if counted else ())
+        shifts.subtract(before)
+        for (album, status), shift in shifts.items():
+            if shift:
+                Album.objects.filter(pk=album).update(**{status: F(status) + shift})
+        Change.objects.bulk_create(
+            [Change(photo=photo_id, revision=edit.revision) for photo_id in edit.photo_ids],
+            update_conflicts=True,
+            update_fields=["revision"],
+            unique_fields=["photo"],
+        )
+
+
+@contextmanager
+def changing_many(albums: QuerySet[Album]) -> Iterator[None]:
+    """For too many photos to list, all within `albums`: searches start afresh."""
+    with transaction.atomic():
+        Clock.objects.update(sweeping_revision=tick())
+        yield
+        recount(albums)
+
+
+def recount(albums: QuerySet[Album]) -> int:
+    """Returns how many albums' counts were wrong."""
+    counts, wrong = _count(Membership.objects.filter(album__in=albums)), 0
+    for album in albums.all():
+        true = {status: counts[album.pk, status] for status in Status.values}
+        wrong += Album.objects.filter(pk=album.pk).exclude(**true).update(**true)
+    return wrong
+
+
+def _tally(photo_ids: Collection[int]) -> Counter[tuple[int, str]]:
+    parts = (_count(Membership.objects.filter(photo__in=batch)) for batch in batches(photo_ids))
+    return sum(parts, Counter())
+
+
+def _count(memberships: QuerySet[Membership]) -> Counter[tuple[int, str]]:
+    rows = memberships.filter(photo__trashed_at=None).values_list("album", "photo__status")
+    return Counter({(album, status): n for album, status, n in rows.annotate(n=Count("pk"))})

@@ -1,0 +1,100 @@
+"""Sets of photos as masks by id, kept in memory and patched with what has changed since.
+
+The database still decides who is in a set. It is only asked about far fewer photos.
+"""
+
+import threading
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from cachetools import LRUCache
+from django.contrib.auth.models import User
+from django.db.models import QuerySet
+from numpy.typing import NDArray
+
+from gallery import access, batches
+from gallery.models import Change, Clock, Membership, Photo
+
+Mask = NDArray[np.bool_]
+Rows = Callable[[], QuerySet[Any]]
+
+# Past this, reading a set again is as quick as patching it.
+MOST_PATCHED = 4 * batches.SIZE
+
+
+@dataclass(frozen=True)
+class _Kept:
+    revision: int
+    bits: NDArray[np.uint8]
+
+
+_kept: LRUCache[Hashable, _Kept] = LRUCache(
+    32 * 2**20, getsizeof=lambda kept: kept.bits.size + 2000
+)
+_lock = threading.Lock()
+
+
+def forget() -> None:
+    with _lock:
+        _kept.clear()
+
+
+class Snapshot:
+    """The library as of one request. All its masks have the same length."""
+
+    def __init__(self) -> None:
+        self.clock = Clock.read()
+        # Every photo has had a change, and that row stays when the photo goes.
+        self.size = (Change.objects.order_by("-pk").values_list("pk", flat=True).first() or 0) + 1
+        self._changes: dict[int, list[int] | None] = {}
+
+    def of(self, photo_ids: Iterable[int]) -> Mask:
+        mask, ids = np.zeros(self.size, bool), np.fromiter(photo_ids, np.int64)
+        mask[ids[ids < self.size]] = True
+        return mask
+
+    def mask(self, key: Hashable, rows: Rows, column: str = "photo_id") -> Mask:
+        """The photos named in `column` of `rows`. The same `key` must always mean the same rows."""
+        with _lock:
+            kept = _kept.get(key)
+        changed = self._changed_since(kept.revision) if kept else None
+        if kept is None or changed is None:
+            mask = self.of(rows().order_by().values_list(column, flat=True).iterator(20_000))
+        else:
+            mask = np.unpackbits(kept.bits, count=self.size).view(bool)
+            if not changed:
+                return mask
+            members = batches.among(
+                rows().order_by().values_list(column, flat=True), changed, column
+            )
+            mask = mask & ~self.of(changed) | self.of(members)
+        with _lock:
+            _kept[key] = _Kept(self.clock.revision, np.packbits(mask))
+        return mask
+
+    def in_albums(self, album_ids: Iterable[int]) -> Mask:
+        ids = tuple(sorted(album_ids))
+        members = self.mask(("albums", ids), lambda: Membership.objects.filter(album__in=ids))
+        return members & ~self._trashed()
+
+    def visible_to(self, user: User) -> Mask:
+        own = self.mask(("owner", user.pk), lambda: Photo.objects.filter(owner=user), "pk")
+        shared = list(access.shared_album_ids(user))
+        return own & ~self._trashed() | (self.in_albums(shared) if shared else False)
+
+    def _trashed(self) -> Mask:
+        return self.mask("trashed", lambda: Photo.objects.filter(trashed_at__isnull=False), "pk")
+
+    def _changed_since(self, revision: int) -> list[int] | None:
+        """None if the set must be read again."""
+        if revision >= self.clock.revision:
+            return []
+        if revision < self.clock.sweeping_revision:
+            return None
+        if revision not in self._changes:
+            changes = Change.objects.filter(revision__gt=revision).values_list("photo", flat=True)
+            ids = list(changes[:MOST_PATCHED])
+            self._changes[revision] = ids if len(ids) < MOST_PATCHED else None
+        return self._changes[revision]

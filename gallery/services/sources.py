@@ -1,0 +1,141 @@
+"""Turns uploads, folders and zips into one stream of files to take in."""
+
+import hashlib
+import io
+import os
+import shutil
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+import charset_normalizer
+
+from gallery import limits
+from gallery.imaging.opening import UnreadableError
+
+Opener = Callable[[], AbstractContextManager[IO[bytes]]]
+
+# Office files are zips too.
+DOCUMENT_MARKS = {"[Content_Types].xml", "mimetype"}
+UTF8_NAMES_FLAG = 0x800
+ZIP_NAME_ENCODINGS = ["utf_8", "cp437", "cp932", "gbk", "cp866"]
+
+
+@dataclass(frozen=True)
+class Incoming:
+    path: str  # with forward slashes; only ever shown, never opened or written
+    size: int
+    open: Opener
+    stamp: str = ""
+    in_zip: bool = False
+    link: Path | None = None  # the file to index in place
+
+
+def stamp(path: str, size: int, modified: str) -> str:
+    text = f"{path}\0{size}\0{modified}".encode(errors="replace")
+    return hashlib.blake2b(text, digest_size=16).hexdigest() if modified else ""
+
+
+def uploaded(path: str, file: IO[bytes], modified: str = "") -> Incoming:
+    size = file.seek(0, io.SEEK_END)
+    return Incoming(path, size, partial(nullcontext, file), stamp(path, size, modified))
+
+
+def in_folder(root: Path, in_place: bool, without: Path) -> Iterator[Incoming]:
+    """Every file below `root`, sorted. Links to folders are not followed, since they may loop."""
+    unreadable: list[OSError] = []
+    for folder, subfolders, names in os.walk(root, onerror=unreadable.append):
+        subfolders[:] = sorted(name for name in subfolders if Path(folder, name) != without)
+        for path in (Path(folder, name) for name in sorted(names)):
+            relative = path.relative_to(root).as_posix()
+            if path.is_file():
+                yield Incoming(
+                    relative,
+                    path.stat().st_size,
+                    partial(_open_file, path),
+                    link=path if in_place else None,
+                )
+            else:
+                yield _refused(relative, "This is a broken link, or not an ordinary file.")
+    for error in unreadable:
+        yield _refused(os.path.relpath(error.filename, root), f"{error.strerror}.")
+
+
+def with_zips_opened(files: Iterable[Incoming]) -> Iterator[Incoming]:
+    """A zip stays open only until the next file is asked for, so read each as it comes."""
+    for incoming in files:
+        try:
+            with incoming.open() as file:
+                file.seek(0)
+                if file.read(4) != b"PK\x03\x04" or incoming.link:
+                    yield incoming
+                else:
+                    with zipfile.ZipFile(file) as archive:
+                        yield from _members(incoming, archive)
+        except UnreadableError as error:
+            yield _refused(incoming.path, str(error))
+        except (zipfile.BadZipFile, ValueError, NotImplementedError) as error:
+            yield _refused(incoming.path, f"The zip is damaged: {error}.")
+
+
+def _members(container: Incoming, archive: zipfile.ZipFile) -> Iterator[Incoming]:
+    members = [member for member in archive.infolist() if not member.is_dir()]
+    if DOCUMENT_MARKS.intersection(archive.namelist()):
+        raise UnreadableError("This is a document, not a photo.")
+    expanded = sum(member.file_size for member in members)
+    if len(members) > limits.ZIP_ENTRIES:
+        raise UnreadableError(f"The zip has over {limits.ZIP_ENTRIES:,} entries.")
+    if expanded > limits.ZIP_EXPANDED_BYTES:
+        raise UnreadableError(f"The zip expands to over {limits.ZIP_EXPANDED_BYTES >> 30} GiB.")
+    if expanded > max(limits.ZIP_EXPANSION * container.size, limits.FILE_BYTES):
+        raise UnreadableError(f"The zip expands over {limits.ZIP_EXPANSION} times.")
+    # Without the flag a name is in whatever the packer's system used, which zipfile read as cp437.
+    legacy = {
+        m: m.filename.encode("cp437", "replace")
+        for m in members
+        if not m.flag_bits & UTF8_NAMES_FLAG
+    }
+    guess = charset_normalizer.from_bytes(
+        b"\n".join(legacy.values()), cp_isolation=ZIP_NAME_ENCODINGS
+    ).best()
+    for member in members:
+        name = (
+            legacy[member].decode(guess.encoding) if guess and member in legacy else member.filename
+        )
+        parts = [part for part in name.replace("\\", "/").split("/") if part not in {"", ".", ".."}]
+        path = PurePosixPath(container.path).parent.joinpath(*parts).as_posix()
+        yield Incoming(path, member.file_size, partial(_open_member, archive, member), in_zip=True)
+
+
+@contextmanager
+def _open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Iterator[IO[bytes]]:
+    # Unpacked first, since decoders seek, and each seek back would unpack it again.
+    with tempfile.SpooledTemporaryFile(8 * 2**20) as copy:
+        if member.flag_bits & 1:
+            raise UnreadableError("The file is protected by a password.")
+        try:
+            with archive.open(member) as packed:
+                shutil.copyfileobj(packed, copy)
+        except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError) as error:
+            raise UnreadableError(f"The file cannot be unpacked: {error}.") from error
+        yield copy
+
+
+def _open_file(path: Path) -> IO[bytes]:
+    try:
+        return path.open("rb")
+    except OSError as error:
+        raise UnreadableError(f"{error.strerror}.") from error
+
+
+def _refused(path: str, reason: str) -> Incoming:
+    def refuse() -> IO[bytes]:
+        raise UnreadableError(reason)
+
+    return Incoming(path, 0, refuse)

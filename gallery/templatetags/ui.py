@@ -1,0 +1,49 @@
+"""Small helpers that every template may use."""
+
+import math
+from functools import cache
+
+from django import template
+from django.templatetags.static import static
+from django.urls import reverse
+from django.utils.html import format_html
+
+from gallery.models import Photo
+
+register = template.Library()
+
+# The tile shapes that grid.css has rules for; a style attribute would need a weaker CSP.
+ASPECTS = (50, 56, 67, 75, 85, 100, 115, 133, 150, 178, 210, 260)
+
+
+@register.simple_tag
+@cache
+def icon(name: str) -> str:
+    return format_html(
+        '<svg class="icon" aria-hidden="true"><use href="{}#{}"/></svg>', static("icons.svg"), name
+    )
+
+
+@register.filter
+def aspect(photo: Photo) -> str:
+    return str(
+        min(ASPECTS, key=lambda each: abs(math.log(each * photo.height / 100 / photo.width)))
+    )
+
+
+@register.filter
+def at(pk: int, route: str) -> str:
+    """As the url tag for a route that takes one id, but quick enough for hundreds of tiles."""
+    start, end = _around_id(route)
+    return f"{start}{pk}{end}"
+
+
+@register.filter
+def percent(share: float | None, digits: int = 0) -> str:
+    return "–" if share is None else f"{share:.{digits}%}"
+
+
+@cache
+def _around_id(route: str) -> tuple[str, str]:
+    start, _, end = reverse(route, args=[0]).rpartition("0")
+    return start, end

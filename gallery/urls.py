@@ -1,0 +1,37 @@
+from django.contrib.auth import views as auth
+from django.urls import path
+
+from gallery import views
+from gallery.api import accounts, albums, imports, labels, photos, trash
+from gallery.services.accounts import SETUP_PATH
+
+API = [
+    ("albums", albums.AlbumViewSet, "album"),
+    ("photos", photos.PhotoViewSet, "photo"),
+    ("imports", imports.ImportViewSet, "import"),
+    ("trash", trash.TrashViewSet, "trash"),
+    ("categories", labels.CategoryViewSet, "category"),
+    ("labels", labels.LabelViewSet, "label"),
+    ("tokens", accounts.TokenViewSet, "token"),
+    ("users", accounts.UserViewSet, "user"),
+]
+
+urlpatterns = [
+    path("albums/", views.albums.index, name="albums"),
+    path("albums/<int:pk>/", views.albums.detail, name="album"),
+    path("albums/<int:pk>/progress/", views.albums.progress, name="album-progress"),
+    path("imports/<int:pk>/", views.albums.report, name="import"),
+    path("photos/", views.photos.index, name="photos"),
+    path("photos/<int:pk>/", views.photos.detail, name="photo"),
+    path("trash/", views.photos.trash_page, name="trash"),
+    path("account/", views.accounts.account, name="account"),
+    path("people/", views.accounts.people, name="people"),
+    path(SETUP_PATH, views.accounts.setup, name="setup"),
+    path("login/", views.accounts.Login.as_view(), name="login"),
+    path("logout/", auth.LogoutView.as_view(), name="logout"),
+    path(
+        "password/<uidb64>/<token>/",
+        views.accounts.SetPassword.as_view(),
+        name="password_reset_confirm",
+    ),
+]

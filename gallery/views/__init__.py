@@ -1,0 +1,5 @@
+"""Pages only read. Their forms and buttons change things through the API."""
+
+from gallery.views import accounts, albums, photos
+
+__all__ = ["accounts", "albums", "photos"]

@@ -1,0 +1,1 @@
+"""The retrieval app's part of the API."""

@@ -1,0 +1,58 @@
+"""Ways into a library that need no query."""
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from gallery import access
+from gallery.api import common
+from gallery.api.common import After, In, Out, page_of
+from gallery.api.photos import PhotoOut
+from retrieval.services import duplicates, searches, vocabulary
+
+
+class SeedIn(In):
+    seed = serializers.IntegerField(min_value=0, max_value=2**31, default=0)
+
+
+class GroupOut(Out):
+    photos = PhotoOut(many=True, help_text="The largest first.")
+
+
+class VocabularyOut(Out):
+    categories = serializers.ListField(child=serializers.CharField())
+    regions = serializers.ListField(child=serializers.CharField())
+    tags = serializers.ListField(child=serializers.CharField())
+    cameras = serializers.ListField(child=serializers.CharField())
+
+
+class ExploreViewSet(common.ViewSet):
+    @extend_schema(parameters=[SeedIn], responses=page_of(PhotoOut))
+    def list(self, request: Request) -> Response:
+        """A varied sample of what you can see. Another seed gives another."""
+        photos = searches.variety(access.signed_in(request), **SeedIn.read(request.query_params))
+        return Response({"results": PhotoOut(photos, many=True).data, "next": None})
+
+
+class DuplicateViewSet(common.ViewSet):
+    @extend_schema(parameters=[After], responses=page_of(GroupOut))
+    def list(self, request: Request) -> Response:
+        """Your photos that are resized or re-encoded copies of each other."""
+        groups = duplicates.groups(access.signed_in(request), **After.read(request.query_params))
+        following = (
+            common.next_url(request, after=max(groups)) if len(groups) == duplicates.PAGE else None
+        )
+        return Response(
+            {
+                "results": GroupOut([{"photos": each} for each in groups.values()], many=True).data,
+                "next": following,
+            }
+        )
+
+
+class VocabularyViewSet(common.ViewSet):
+    @extend_schema(responses=VocabularyOut)
+    def list(self, request: Request) -> Response:
+        """Values that a search's filters can take."""
+        return Response(vocabulary.of(access.signed_in(request)))

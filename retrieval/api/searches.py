@@ -1,0 +1,266 @@
+from typing import Any
+
+from django.http import HttpResponse, StreamingHttpResponse
+from django.shortcuts import get_object_or_404
+from django.urls import reverse
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from gallery import access
+from gallery import limits as gallery_limits
+from gallery.api import common
+from gallery.api.albums import AlbumOut
+from gallery.api.common import After, Id, Ids, In, Out, binary, page_of, paged
+from gallery.api.labels import CategoryIn, CategoryOut
+from gallery.models import Album
+from gallery.services import albums, downloads
+from retrieval import limits
+from retrieval.api.query import QueryIn, RankingIn, read_query
+from retrieval.engine.ranking.ranker import Hit
+from retrieval.models import Search
+from retrieval.services import examples, searches
+from retrieval.services.query import Query
+from retrieval.services.results import Results
+
+
+class HitOut(Out):
+    photo = serializers.IntegerField()
+    score = serializers.FloatField()
+    components = serializers.DictField(
+        child=serializers.FloatField(), help_text="These add up to the score."
+    )
+    good = serializers.BooleanField(
+        help_text="Whether it is above the divider where good matches end."
+    )
+    category = serializers.ChoiceField(["confirmed", "predicted"], required=False)
+    outline = serializers.CharField(
+        required=False, help_text="The matching regions: an SVG path in a 64 × 64 box."
+    )
+
+
+class SearchSummaryOut(Out):
+    id = serializers.IntegerField()
+    name = serializers.CharField(allow_blank=True, help_text="A search with a name is saved.")
+    summary = serializers.SerializerMethodField()
+    created_at = serializers.DateTimeField()
+
+    def get_summary(self, search: Search) -> str:
+        return str(Query(**search.query))
+
+
+class SearchOut(Out):
+    id = serializers.IntegerField()
+    name = serializers.CharField(allow_blank=True)
+    query = serializers.DictField()
+    weights = serializers.DictField(child=serializers.FloatField())
+    results = HitOut(many=True)
+    relevant = Ids()
+    irrelevant = Ids()
+    notices = serializers.ListField(child=serializers.CharField())
+    next = serializers.URLField(allow_null=True)
+
+
+class PageIn(In):
+    offset = serializers.IntegerField(min_value=0, max_value=2**31, default=0)
+    limit = serializers.IntegerField(min_value=1, max_value=limits.RESULTS, required=False)
+
+
+class HistoryIn(After):
+    saved = serializers.BooleanField(default=False, help_text="List only saved searches.")
+
+
+class ChangeIn(RankingIn):
+    name = serializers.CharField(
+        max_length=gallery_limits.NAME_LENGTH, allow_blank=True, required=False
+    )
+
+
+class FeedbackIn(In):
+    relevant = Ids(limits.JUDGEMENTS, default=list)
+    irrelevant = Ids(limits.JUDGEMENTS, default=list)
+    forget = Ids(limits.JUDGEMENTS, default=list, help_text="Thumbs to take back.")
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if both := set(attrs["relevant"]) & set(attrs["irrelevant"]):
+            raise serializers.ValidationError(
+                {"irrelevant": f"Photo {min(both)} is also listed as relevant."}
+            )
+        return attrs
+
+
+class ChoiceIn(In):
+    which = serializers.ChoiceField(
+        ["relevant", "good", "selected"],
+        default="good",
+        help_text="Good matches include the relevant.",
+    )
+    photos = Ids(default=list, help_text="The selected ones.")
+
+
+class CollectIn(ChoiceIn):
+    album = Id(required=False)
+    name = serializers.CharField(
+        max_length=gallery_limits.NAME_LENGTH,
+        required=False,
+        help_text="Of a new album, in place of `album`.",
+    )
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if "album" not in attrs and "name" not in attrs:
+            raise serializers.ValidationError({"album": "Give an album, or the name of a new one."})
+        return attrs
+
+
+class DownloadIn(ChoiceIn):
+    type = serializers.ChoiceField(["zip", "csv"], default="zip")
+
+
+def reply(search: Search, found: Results, hits: list[Hit], following: str | None) -> dict[str, Any]:
+    """Shaped as `SearchOut`, without the cost of a serializer for each score."""
+    extras = {"category": found.marks(hits), "outline": found.outlines(hits)}
+    return {
+        "id": search.pk,
+        "name": search.name,
+        "query": found.visible_query().stored(),
+        "weights": found.weights,
+        "results": [
+            vars(hit)
+            | {name: each[hit.photo] for name, each in extras.items() if hit.photo in each}
+            for hit in hits
+        ],
+        "relevant": [photo for photo, up in found.thumbs.items() if up],
+        "irrelevant": [photo for photo, up in found.thumbs.items() if not up],
+        "notices": found.notices,
+        "next": following,
+    }
+
+
+def answer(
+    request: Request, search: Search, offset: int = 0, limit: int = 0, status: int = 200
+) -> Response:
+    user = access.signed_in(request)
+    found = searches.results(user, search)
+    limit = limit or found.query.limit
+    page = found.page(offset, limit)
+    following = (
+        f"{reverse('api:search-detail', args=[search.pk])}?offset={offset + limit}&limit={limit}"
+    )
+    return Response(
+        reply(
+            search, found, page.hits, request.build_absolute_uri(following) if page.more else None
+        ),
+        status,
+    )
+
+
+class SearchViewSet(common.ViewSet):
+    @extend_schema(parameters=[HistoryIn], responses=page_of(SearchSummaryOut))
+    def list(self, request: Request) -> Response:
+        """Your history, latest first."""
+        rows = searches.owned(access.signed_in(request))
+        saved = HistoryIn.read(request.query_params)["saved"]
+        return paged(
+            request, rows.exclude(name="") if saved else rows, SearchSummaryOut, newest_first=True
+        )
+
+    @extend_schema(request=QueryIn, responses={201: SearchOut})
+    def create(self, request: Request) -> Response:
+        """Search by any mix of the fields. The examples and judged photos are left out of the results."""
+        user = access.signed_in(request)
+        return answer(request, searches.create(user, read_query(user, request.data)), status=201)
+
+    @extend_schema(parameters=[PageIn], responses=SearchOut)
+    def retrieve(self, request: Request, pk: int) -> Response:
+        """Run it again, on the library as it is now."""
+        return answer(
+            request,
+            searches.get(access.signed_in(request), pk),
+            **PageIn.read(request.query_params),
+        )
+
+    @extend_schema(request=ChangeIn, responses=SearchOut)
+    def partial_update(self, request: Request, pk: int) -> Response:
+        """Save it under a name, or change how it ranks."""
+        search = searches.get(access.signed_in(request), pk)
+        searches.change(search, **ChangeIn.read(request.data))
+        return answer(request, search)
+
+    @extend_schema(responses={204: None})
+    def destroy(self, request: Request, pk: int) -> Response:
+        searches.get(access.signed_in(request), pk).delete()
+        return Response(status=204)
+
+    @extend_schema(request=None, responses={204: None})
+    @action(detail=False, methods=["post"])
+    def clear(self, request: Request) -> Response:
+        """Forget your history. Saved searches stay."""
+        searches.clear_history(access.signed_in(request))
+        return Response(status=204)
+
+    @extend_schema(request=FeedbackIn, responses=SearchOut)
+    @action(detail=True, methods=["post"])
+    def feedback(self, request: Request, pk: int) -> Response:
+        """Add thumbs to the earlier ones."""
+        user = access.signed_in(request)
+        searches.judge(user, search := searches.get(user, pk), **FeedbackIn.read(request.data))
+        return answer(request, search)
+
+    @extend_schema(responses=SearchOut)
+    @action(detail=True, url_path="worth-judging", url_name="worth-judging")
+    def worth_judging(self, request: Request, pk: int) -> Response:
+        """The photos whose thumbs would teach the search the most."""
+        user = access.signed_in(request)
+        found = searches.results(user, search := searches.get(user, pk))
+        return Response(reply(search, found, found.ranker.worth_judging(found.query.limit), None))
+
+    @extend_schema(request=CollectIn, responses=AlbumOut)
+    @action(detail=True, methods=["post"])
+    def collect(self, request: Request, pk: int) -> Response:
+        """Add matches to an album."""
+        user = access.signed_in(request)
+        search, body = searches.get(user, pk), CollectIn.read(request.data)
+        photos = searches.chosen(user, search, body["which"], body["photos"])
+        album = (
+            access.album(user, body["album"], "edit")
+            if "album" in body
+            else Album.objects.create(owner=user, name=body["name"])
+        )
+        albums.add(user, album, photos)
+        return Response(AlbumOut(access.album(user, album.pk)).data)
+
+    @extend_schema(
+        methods=["GET"], parameters=[DownloadIn], responses=binary(common.ZIP, common.CSV)
+    )
+    @extend_schema(methods=["POST"], request=DownloadIn, responses=binary(common.ZIP, common.CSV))
+    @action(detail=True, methods=["get", "post"])
+    def download(self, request: Request, pk: int) -> StreamingHttpResponse:
+        """Matches as a zip of originals, or as a list. POST takes a longer selection."""
+        user = access.signed_in(request)
+        search = searches.get(user, pk)
+        body = DownloadIn.read(request.data if request.method == "POST" else request.query_params)
+        photos = searches.chosen(user, search, body["which"], body["photos"])
+        if body["type"] == "csv":
+            return common.attachment(searches.as_csv(photos), "matches.csv", common.CSV)
+        return common.attachment(downloads.zipped(photos), "matches.zip", common.ZIP)
+
+    @extend_schema(request=CategoryIn, responses=CategoryOut)
+    @action(detail=True, methods=["post"])
+    def propose(self, request: Request, pk: int) -> Response:
+        """Its thumbs become proposed labels of a category, for a curator to confirm. For curators."""
+        user = access.curator(request)
+        category = searches.propose(user, searches.get(user, pk), **CategoryIn.read(request.data))
+        return Response(CategoryOut(category).data)
+
+
+class QueryImageViewSet(common.ViewSet):
+    @extend_schema(responses=binary(common.JPEG))
+    def retrieve(self, request: Request, pk: int) -> HttpResponse:
+        """A small copy of an uploaded example, or of a box."""
+        return common.picture(
+            bytes(
+                get_object_or_404(examples.visible_images(access.signed_in(request)), pk=pk).working
+            )
+        )

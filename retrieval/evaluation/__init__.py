@@ -1,0 +1,1 @@
+"""Measures search on a labelled album, through the code that serves searches."""

@@ -1,0 +1,104 @@
+import time
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.core.management import CommandError, CommandParser, call_command
+from django.db.models import Q
+from tqdm import tqdm
+
+from gallery import access, limits
+from gallery.management.base import LibraryCommand, user_named
+from gallery.models import Album, Import
+from gallery.services import intake, labels, reports, sources
+from gallery.services.in_place import Mirror
+from gallery.text import storable
+from retrieval.services import classifiers, indexing, jobs
+
+
+class Command(LibraryCommand):
+    help = "Imports a folder, and returns when its photos are searchable. It needs no server."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("folder", type=Path)
+        parser.add_argument("--owner", required=True)
+        parser.add_argument("--album", help="created if need be; by default the folder's name")
+        parser.add_argument(
+            "--labels-from-folders",
+            action="store_true",
+            help="subfolder names become categories, for a curator, or else tags",
+        )
+        parser.add_argument(
+            "--in-place",
+            action="store_true",
+            help="index the files where they are, and pick up changes on a rerun",
+        )
+
+    def handle(self, *_: Any, folder: Path, owner: str, album: str | None, **options: Any) -> None:
+        user, root = user_named(owner), folder.expanduser().resolve()
+        if not root.is_dir():
+            raise CommandError(
+                f"{storable(str(root))} is not a folder. If its drive is unplugged, its photos stay in the library, offline."
+            )
+        if root.is_relative_to(settings.DATA_DIR):
+            raise CommandError("That folder is inside the site's own data folder.")
+        target = _album(
+            user, storable(album or root.name).strip()[: limits.NAME_LENGTH] or "Photos"
+        )
+        files = list(sources.in_folder(root, options["in_place"], without=settings.DATA_DIR))
+        mirror = Mirror(target, root) if options["in_place"] else None
+        report = Import.objects.create(album=target, user=user)
+        files = mirror.changed(files) if mirror else files
+        for _arrival in tqdm(intake.receive(report, files), "Reading", len(files), unit="file"):
+            pass
+        # After the new files, so that a photo which was only renamed keeps its labels.
+        removed, offline = mirror.drop_stale() if mirror else (0, 0)
+        try:
+            call_command("fetch_model")
+        except CommandError as error:
+            self.stderr.write(str(error))
+        _index(target)
+        if options["labels_from_folders"]:
+            labels.from_folders(user, target)
+            classifiers.retrain_if_stale(quiet=timedelta(0))
+            while jobs.run_next(classifiers.runnable(), classifiers.run):
+                pass
+        self._summarise(report, removed, offline)
+
+    def _summarise(self, report: Import, removed: int, offline: int) -> None:
+        for item in reports.items(report, "failed"):
+            self.stdout.write(
+                f"Failed: {item.path}: {item.photo.error if item.photo else item.reason}"
+            )
+        counts = reports.counts(report)
+        parts = [f"{counts[name]} {name}" for name in reports.GROUPS]
+        parts += [
+            f"{count} {name}"
+            for name, count in (("removed", removed), ("offline", offline))
+            if count
+        ]
+        self.stdout.write(f"{report.album.name}: {', '.join(parts)}.")
+
+
+def _album(user: User, name: str) -> Album:
+    return access.albums(user, "own").filter(name=name).order_by(
+        "pk"
+    ).first() or Album.objects.create(owner=user, name=name)
+
+
+def _index(album: Album) -> None:
+    """Beside any worker that is running: each claims its own photos."""
+    album.refresh_from_db()
+    with tqdm(desc="Indexing", total=album.pending, unit="photo") as bar:
+
+        def show() -> None:
+            album.refresh_from_db()
+            bar.update(max(0, bar.total - album.pending - bar.n))
+
+        while (own := indexing.waiting().filter(memberships__album=album)).exists():
+            indexing.index_waiting(show, Q(memberships__album=album))
+            if own.exists():
+                time.sleep(0.2)
+        show()

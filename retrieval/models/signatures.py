@@ -1,0 +1,51 @@
+from django.db import models
+from django.db.models import Q
+
+from gallery.models import Photo
+
+
+class SignatureColumns(models.Model):
+    """The fields of `engine.signature.Signature`, those read most often first."""
+
+    layout = models.TextField()
+    vectors = models.BinaryField()
+    region_vectors = models.BinaryField()
+    block_regions = models.BinaryField()
+    window_bits = models.BinaryField()
+    region_map = models.BinaryField()
+
+    class Meta:
+        abstract = True
+
+
+class Signature(SignatureColumns):
+    photo = models.OneToOneField(Photo, models.CASCADE, primary_key=True, related_name="signature")
+    revision = models.BigIntegerField()
+
+    class Meta:
+        indexes = [models.Index(fields=["revision", "photo"], name="signature_by_revision")]
+
+
+class StreamKey(models.Model):
+    """Feature 1 from the original's own bit stream. It is slow to read, so made only on request."""
+
+    photo = models.OneToOneField(Photo, models.CASCADE, primary_key=True, related_name="stream_key")
+    key = models.BinaryField(null=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["photo"], condition=Q(key=None), name="stream_key_wanted")]
+
+
+class Fingerprint(models.Model):
+    photo = models.OneToOneField(
+        Photo, models.CASCADE, primary_key=True, related_name="fingerprint"
+    )
+    key0 = models.IntegerField(db_index=True)
+    key1 = models.IntegerField(db_index=True)
+    key2 = models.IntegerField(db_index=True)
+    bits = models.BinaryField()
+    # Shared by one owner's copies of a picture: the id of one of them. None if it has no copy.
+    group = models.BigIntegerField(null=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["group"], condition=Q(group__isnull=False), name="copies")]

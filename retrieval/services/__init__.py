@@ -1,0 +1,1 @@
+"""What the pages, API, commands and tasks all call."""

@@ -1,0 +1,69 @@
+"""Claiming jobs. A lease lapses when its worker dies, and someone else then takes the job."""
+
+import threading
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import timedelta
+from typing import Generic, TypeVar
+
+from django.conf import settings
+from django.db import DatabaseError, connection
+from django.db.models import F, Q, QuerySet
+from django.utils import timezone
+
+from gallery.models.jobs import Job, Status
+
+J = TypeVar("J", bound=Job)
+
+MOST_ATTEMPTS = 3
+GAVE_UP = "The worker stopped each time it tried this."
+RELEASED = {"lease": None, "lease_until": None}
+
+# Set when the process has been asked to end.
+stopping = threading.Event()
+
+
+def unclaimed(jobs: QuerySet[J]) -> QuerySet[J]:
+    return jobs.filter(
+        Q(lease_until=None) | Q(lease_until__lt=timezone.now()), status=Status.PENDING
+    )
+
+
+class Lease(Generic[J]):
+    def __init__(self, model: type[J]) -> None:
+        self.jobs, self.token = model._default_manager.all(), uuid.uuid4()
+        self.ids: tuple[int, ...] = ()
+
+    def held(self) -> QuerySet[J]:
+        return self.jobs.filter(pk__in=self.ids, lease=self.token)
+
+    def claim(self, ids: list[int]) -> list[J]:
+        """Those that nobody else got first."""
+        self.ids = (*self.held().values_list("pk", flat=True), *ids)
+        unclaimed(self.jobs).filter(pk__in=ids).update(
+            lease=self.token, lease_until=self._end(), attempts=F("attempts") + 1
+        )
+        return list(self.held().filter(pk__in=ids).order_by("pk"))
+
+    @contextmanager
+    def kept_alive(self) -> Iterator["Lease[J]"]:
+        """What is still held at the end is handed back, and does not count as an attempt."""
+        done = threading.Event()
+        renewer = threading.Thread(target=self._renew, args=[done], daemon=True)
+        renewer.start()
+        try:
+            yield self
+        finally:
+            done.set()
+            renewer.join()
+            self.held().update(attempts=F("attempts") - 1, **RELEASED)
+
+    def _renew(self, done: threading.Event) -> None:
+        while not done.wait(settings.LEASE_SECONDS / 4):
+            with suppress(DatabaseError):
+                self.held().update(lease_until=self._end())
+        connection.close()
+
+    def _end(self) -> object:
+        return timezone.now() + timedelta(seconds=settings.LEASE_SECONDS)

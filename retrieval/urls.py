@@ -1,0 +1,35 @@
+from django.urls import path
+
+from retrieval.api import browsing, curating, photos, searches
+from retrieval.views import asking, browse, curate, evaluations, results
+
+API = [
+    ("searches", searches.SearchViewSet, "search"),
+    ("query-images", searches.QueryImageViewSet, "query-image"),
+    ("photos", photos.AnalysisViewSet, "analysis"),
+    ("albums", photos.MaskViewSet, "mask"),
+    ("explore", browsing.ExploreViewSet, "explore"),
+    ("duplicates", browsing.DuplicateViewSet, "duplicate"),
+    ("vocabulary", browsing.VocabularyViewSet, "vocabulary"),
+    ("workbench", curating.WorkbenchViewSet, "workbench"),
+    ("classifiers", curating.ClassifierViewSet, "classifier"),
+    ("evaluations", curating.EvaluationViewSet, "evaluation"),
+]
+
+urlpatterns = [
+    path("", browse.home, name="home"),
+    path("search/", asking.ask, name="ask"),
+    path("search/<int:pk>/", results.page, name="search"),
+    path("search/<int:pk>/results/", results.fragment, name="search-results"),
+    path("searches/", browse.history, name="history"),
+    path("duplicates/", browse.duplicates_page, name="duplicates"),
+    path("photos/<int:pk>/seen/", browse.seen, name="photo-seen"),
+    path("photos/<int:pk>/decoding/", browse.decoding, name="photo-decoding"),
+    path("photos/<int:pk>/regions/", browse.region_picker, name="photo-regions"),
+    path("curate/", curate.bench, name="workbench"),
+    path("curate/categories/", curate.categories, name="categories"),
+    path("curate/classifiers/", curate.classifier_list, name="classifiers"),
+    path("curate/classifiers/<int:pk>/", curate.classifier_detail, name="classifier"),
+    path("curate/evaluations/", evaluations.index, name="evaluations"),
+    path("curate/evaluations/<int:pk>/", evaluations.detail, name="evaluation"),
+]

@@ -1,0 +1,90 @@
+"""The labelling workbench, categories and classifiers."""
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+
+from gallery import access
+from gallery.models import Category, LabelAction
+from gallery.models.jobs import Status
+from gallery.views.grids import is_fragment
+from retrieval.api.curating import BenchIn, read_bench
+from retrieval.engine.classifiers.kinds import KINDS
+from retrieval.engine.features import COMPONENTS
+from retrieval.services import classifiers, predicting, workbench
+from retrieval.views.forms import page_errors
+
+VERSIONS_SHOWN = 50
+# A larger confusion matrix cannot be read, so its mistakes are listed.
+LARGEST_MATRIX = 20
+
+
+def bench(request: HttpRequest) -> HttpResponse:
+    user = access.curator(request)
+    with page_errors():
+        wanted = BenchIn.read(request.GET)
+    chosen = read_bench(user, wanted)
+    items = chosen.items(wanted["view"], wanted["offset"], workbench.PAGE + 1)
+    photos, categories = chosen.photos(items), Category.objects.in_bulk()
+    context = {
+        "bench": chosen,
+        "view": wanted["view"],
+        "views": workbench.VIEWS,
+        "reviewing": wanted["view"] in {"suggested", "doubted", "proposed"},
+        "rows": [
+            (item, photos[item.photo], categories.get(item.category))
+            for item in items[: workbench.PAGE]
+            if item.photo in photos
+        ],
+        "next_offset": wanted["offset"] + workbench.PAGE if len(items) > workbench.PAGE else None,
+        # By age, so that a new category does not change the others' number keys.
+        "categories": [categories[pk] for pk in sorted(categories)],
+        "albums": access.albums(user).order_by("name"),
+        "last_step": LabelAction.objects.filter(user=user).defer("changes").order_by("pk").last(),
+        "learning": classifiers.is_learning(),
+    }
+    return render(
+        request, "curate/_bench.html" if is_fragment(request) else "curate/workbench.html", context
+    )
+
+
+def categories(request: HttpRequest) -> HttpResponse:
+    user = access.curator(request)
+    context = {
+        "categories": workbench.label_counts(user),
+        "albums": access.albums(user).order_by("name"),
+    }
+    return render(request, "curate/categories.html", context)
+
+
+def classifier_list(request: HttpRequest) -> HttpResponse:
+    access.curator(request)
+    versions = list(classifiers.listed().defer("confusion")[:VERSIONS_SHOWN])
+    context = {
+        "versions": [(version, KINDS[version.kind].label) for version in versions],
+        "busy": any(version.status == Status.PENDING for version in versions),
+        "kinds": KINDS,
+        "components": COMPONENTS,
+        "descriptors": predicting.DESCRIPTORS,
+    }
+    return render(request, "curate/classifiers.html", context)
+
+
+def classifier_detail(request: HttpRequest, pk: int) -> HttpResponse:
+    access.curator(request)
+    version = get_object_or_404(classifiers.listed(), pk=pk)
+    names = version.class_names
+    rows = list(zip(names, version.confusion, strict=True))
+    mistakes = [
+        (count, name, other)
+        for name, row in rows
+        for other, count in zip(names, row, strict=True)
+        if count and other != name
+    ]
+    context = {
+        "version": version,
+        "kind": KINDS[version.kind].label,
+        "rows": rows,
+        "wide": len(names) > LARGEST_MATRIX,
+        "mistakes": sorted(mistakes, reverse=True)[:50],
+    }
+    return render(request, "curate/classifier.html", context)

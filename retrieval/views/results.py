@@ -1,0 +1,129 @@
+"""A search's page, and the part of it that thumbs and scrolling fetch."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.cache import cache_control
+
+from gallery import access
+from gallery.models import Photo
+from gallery.views.grids import number
+from retrieval.api.searches import ChangeIn, FeedbackIn
+from retrieval.engine.features import COMPONENTS
+from retrieval.engine.ranking.ranker import Hit
+from retrieval.engine.ranking.weights import PRESETS
+from retrieval.engine.regions.segmentation import SIDE
+from retrieval.models import Search
+from retrieval.services import searches
+from retrieval.services.results import Page, Results
+from retrieval.views.asking import form_context
+from retrieval.views.forms import page_errors
+
+PAGE, WORTH_JUDGING = 50, 20
+STRATEGY_LABELS = {"default": "Default", "mars": "MARS", "rocchio": "Rocchio"}
+CAUSES = {name: component.label for name, component in COMPONENTS.items()} | {
+    "name": "Name, title or tag",
+    "unwanted_name": "Unwanted name or tag",
+    "confirmed": "Confirmed by a curator",
+    "category": "Category",
+    "method": "The method's distance",
+}
+
+
+@dataclass(frozen=True)
+class Tile:
+    photo: Photo
+    hit: Hit
+    mark: str
+    outline: str
+    after_divider: bool
+
+    @property
+    def why(self) -> str:
+        return json.dumps(
+            {CAUSES[name]: round(value, 4) for name, value in self.hit.components.items()}
+        )
+
+    @property
+    def outline_scale(self) -> str:
+        return f"scale({self.photo.width / SIDE} {self.photo.height / SIDE})"
+
+
+@cache_control(private=True, no_cache=True)
+def page(request: HttpRequest, pk: int) -> HttpResponse:
+    user = access.signed_in(request)
+    search = searches.get(user, pk)
+    found = searches.results(user, search)
+    context = _results(request, search, found) | form_context(user, found.visible_query())
+    context |= {
+        "components": [
+            (component, found.weights[name], name in found.query.weights)
+            for name, component in COMPONENTS.items()
+        ],
+        "presets": PRESETS,
+        "strategies": STRATEGY_LABELS,
+        "targets": access.albums(user, "edit").order_by("name"),
+    }
+    return render(request, "search/page.html", context)
+
+
+def fragment(request: HttpRequest, pk: int) -> HttpResponse:
+    """POST first applies `feedback` or `change`, each JSON as in the API, to save a round trip."""
+    user = access.signed_in(request)
+    search = searches.get(user, pk)
+    with page_errors():
+        if "feedback" in request.POST:
+            searches.judge(user, search, **FeedbackIn.read(_json(request, "feedback")))
+        if "change" in request.POST:
+            searches.change(search, **ChangeIn.read(_json(request, "change")))
+    context = _results(request, search, searches.results(user, search))
+    return render(
+        request, "search/_tiles.html" if "offset" in request.GET else "search/_update.html", context
+    )
+
+
+def _json(request: HttpRequest, name: str) -> Any:
+    try:
+        return json.loads(request.POST[name])  # type: ignore[arg-type]
+    except ValueError as error:
+        raise ValidationError(f"“{name}” must be JSON.") from error
+
+
+def _results(request: HttpRequest, search: Search, found: Results) -> dict[str, Any]:
+    offset, teaching = number(request, "offset") or 0, "teach" in request.GET
+    shown = (
+        Page(found.ranker.worth_judging(WORTH_JUDGING), more=False)
+        if teaching
+        else found.page(offset, PAGE)
+    )
+    photos = Photo.objects.only("filename", "title", "width", "height").in_bulk(
+        [hit.photo for hit in shown.hits]
+    )
+    marks, outlines = found.marks(shown.hits), found.outlines(shown.hits)
+    divided, tiles = teaching or "divided" in request.GET, []
+    for hit in shown.hits:
+        if hit.photo in photos:
+            tiles.append(
+                Tile(
+                    photos[hit.photo],
+                    hit,
+                    marks.get(hit.photo, ""),
+                    outlines.get(hit.photo, ""),
+                    not (hit.good or divided),
+                )
+            )
+            divided |= not hit.good
+    return {
+        "search": search,
+        "tiles": tiles,
+        "offset": offset,
+        "teaching": teaching,
+        "next": f"?offset={offset + PAGE}{'&divided' * divided}" if shown.more else "",
+        "notices": found.notices,
+        "thumbs": list(found.thumbs.items())[::-1],
+        "state": json.dumps({"weights": found.weights, "pinned": found.query.weights}),
+    }

@@ -1,0 +1,48 @@
+// The search box: words, and an image that is chosen, dropped or pasted.
+
+import { call, on } from "./api.js";
+
+export const form = document.getElementById("ask");
+
+export async function ask(fields) {
+  const body = new FormData();
+  for (const [name, value] of fields) body.append(name, value);
+  document.body.style.cursor = "progress";
+  const search = await call("POST", form.action, body).finally(() => (document.body.style.cursor = ""));
+  location.assign(search.url);
+}
+
+const askWith = (image) => ask([...new FormData(form), ["image", image]]);
+
+on("submit", "#ask", (_, event) => {
+  event.preventDefault();
+  return ask(new FormData(form));
+});
+
+on("change", "#ask [type=file]", (input) => {
+  const [image] = input.files;
+  input.value = "";
+  return image && askWith(image);
+});
+
+on("paste", "body", (_, { clipboardData }) => clipboardData.files.length && askWith(clipboardData.files[0]));
+
+// On a page that takes uploads, only the box itself takes a dropped example.
+export const isUpload = (event) => Boolean(document.getElementById("upload")) && !event.target.closest?.("#ask");
+
+let leaving;
+
+on("dragover", "html", (_, event) => {
+  if (!event.dataTransfer.types.includes("Files") || event.target.matches("[type=file]")) return;
+  event.preventDefault();
+  document.body.dataset.drop = isUpload(event) ? "Drop to add these photos" : "Drop to search by this image";
+  document.body.classList.add("dropping");
+  clearTimeout(leaving);
+  leaving = setTimeout(() => document.body.classList.remove("dropping"), 400);
+});
+
+on("drop", "html", (_, event) => {
+  if (!event.dataTransfer.files.length || event.target.matches("[type=file]")) return;
+  event.preventDefault();
+  return isUpload(event) || askWith(event.dataTransfer.files[0]);
+});

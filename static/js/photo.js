@@ -1,0 +1,109 @@
+// The photo page's tools: a box, regions, and the progressive decoder.
+
+import { call, fetchPage, on } from "./api.js";
+import { ask } from "./ask.js";
+
+const HINTS = {
+  box: "Drag a box around the part to look for. With the keyboard: arrows move it, Shift and arrows size it, Enter searches.",
+  regions: "Click a region to find photos with one like it.",
+  label: "Click a region to say what it is. Labelled ones are green.",
+};
+const byId = (id) => document.getElementById(id);
+const photo = Number(document.querySelector(".viewer").dataset.photoId);
+const frame = document.querySelector(".stage .frame");
+const share = (value) => Math.max(0, Math.min(1, value));
+let tool, box, start, region;
+
+const picture = frame?.querySelector("img");
+frame?.style.setProperty("--ratio", picture.getAttribute("width") / picture.getAttribute("height"));
+
+async function showRegions() {
+  const page = await fetchPage(document.querySelector("[data-tool=regions]").dataset.url);
+  byId("regions").replaceChildren(...page.body.children);
+  if (!document.querySelector("[data-region]")) byId("hint").textContent = "This photo has no regions yet.";
+}
+
+on("click", "[data-tool]", async (button) => {
+  tool = tool === button.dataset.tool ? null : button.dataset.tool;
+  for (const each of document.querySelectorAll("[data-tool]")) each.ariaPressed = each.dataset.tool === tool;
+  byId("hint").textContent = HINTS[tool] ?? "";
+  byId("regions").replaceChildren();
+  byId("box").hidden = true;
+  frame.classList.toggle("drawing", tool === "box");
+  frame.scrollIntoView({ block: "nearest" });
+  if (tool === "regions" || tool === "label") await showRegions();
+});
+
+// A box
+
+function drawBox([x1, y1], [x2, y2]) {
+  box = { photo, x: Math.min(x1, x2), y: Math.min(y1, y2), width: Math.abs(x2 - x1), height: Math.abs(y2 - y1) };
+  const [left, top, width, height] = [box.x, box.y, box.width, box.height].map((value) => `${100 * value}%`);
+  Object.assign(byId("box").style, { left, top, width, height });
+  byId("box").hidden = false;
+}
+
+function pointOf({ clientX, clientY }) {
+  const { left, top, width, height } = frame.getBoundingClientRect();
+  return [share((clientX - left) / width), share((clientY - top) / height)];
+}
+
+const searchBox = () => box.width > 0.01 && box.height > 0.01 && ask([["box", JSON.stringify(box)]]);
+
+on("pointerdown", ".drawing", (_, event) => {
+  frame.setPointerCapture(event.pointerId);
+  drawBox((start = pointOf(event)), start);
+});
+on("pointermove", ".drawing", (_, event) => start && drawBox(start, pointOf(event)));
+on("pointerup", ".drawing", () => start && ((start = null), searchBox()));
+
+document.querySelector("[data-tool=box]")?.addEventListener("keydown", (event) => {
+  const step = { ArrowLeft: [-0.05, 0], ArrowRight: [0.05, 0], ArrowUp: [0, -0.05], ArrowDown: [0, 0.05] }[event.key];
+  if (tool === "box" && step) {
+    const { x, y, width, height } = byId("box").hidden ? { x: 0.3, y: 0.3, width: 0.4, height: 0.4 } : box;
+    const moved = (corner) => corner.map((value, axis) => share(value + step[axis]));
+    drawBox(event.shiftKey ? [x, y] : moved([x, y]), moved([x + width, y + height]));
+  } else if (event.key === "Enter" && !byId("box").hidden) searchBox();
+  else return;
+  event.preventDefault();
+});
+
+// Regions
+
+function chooseRegion(path) {
+  region = Number(path.dataset.region);
+  if (tool === "regions") return ask([["similar_region", JSON.stringify({ photo, region })]]);
+  byId("label-region").querySelector("input").value = path.dataset.label;
+  byId("label-region").showModal();
+}
+
+async function labelRegion(keyword) {
+  await call("POST", byId("label-region").querySelector("form").dataset.url, { region, keyword });
+  byId("label-region").close();
+  document.body.append(byId("toast"));
+  await showRegions();
+}
+
+on("click", "[data-region]", chooseRegion);
+on("keyup", "[data-region]", (path, { key }) => (key === "Enter" || key === " ") && chooseRegion(path));
+on("click", "#label-region [data-keyword]", (button) => labelRegion(button.dataset.keyword));
+on("submit", "#label-region form", (form, event) => {
+  event.preventDefault();
+  return labelRegion(form.elements.keyword.value);
+});
+
+// The progressive decoder
+
+function showDecoding() {
+  const panel = byId("decoding");
+  if (!panel) return;
+  const [level, coefficients] = [...panel.querySelectorAll("input")].map((slider) => slider.valueAsNumber);
+  const psnr = JSON.parse(panel.dataset.curves)[`J${level}`][coefficients - 1];
+  byId("level-shown").value = `J${level}`;
+  byId("coefficients-shown").value = coefficients;
+  byId("psnr").value = psnr === null ? "infinite" : `${psnr.toFixed(1)} dB`;
+  byId("reconstruction").src = `${panel.dataset.url}?level=${level}&coefficients=${coefficients}`;
+}
+
+on("input", "#decoding", showDecoding);
+document.addEventListener("htmx:afterSwap", showDecoding);

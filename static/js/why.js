@@ -1,0 +1,28 @@
+// "Why this?": what each component adds to a result's score.
+
+import { on } from "./api.js";
+import { ask, form } from "./ask.js";
+
+const dialog = document.getElementById("why");
+
+on("click", ".tile [data-key=w]", (button) => {
+  const tile = button.closest(".tile");
+  const parts = Object.entries(JSON.parse(tile.dataset.why)).sort((a, b) => b[1] - a[1]);
+  const largest = Math.max(...parts.map(([, value]) => Math.abs(value)), 1e-9);
+  const body = dialog.querySelector("tbody");
+  body.replaceChildren();
+  for (const [name, value] of parts) {
+    const row = body.insertRow();
+    row.insertCell().textContent = name;
+    const bar = row.insertCell().appendChild(document.createElement("div"));
+    bar.className = value < 0 ? "part against" : "part";
+    bar.style.setProperty("--share", Math.abs(value) / largest);
+    Object.assign(row.insertCell(), { className: "number", textContent: value.toFixed(3) });
+  }
+  dialog.querySelector("[data-score]").textContent = parts.reduce((sum, [, value]) => sum + value, 0).toFixed(3);
+  dialog.querySelector("img").src = tile.querySelector("img").src;
+  dialog.dataset.photo = tile.dataset.photo;
+  dialog.showModal();
+});
+
+on("click", "[data-add]", (button) => ask([...new FormData(form), [button.dataset.add, dialog.dataset.photo]]));
