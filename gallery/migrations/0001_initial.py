@@ -7,7 +7,6 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     initial = True
 
     dependencies = [
@@ -16,262 +15,542 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
-            name='Category',
+            name="Category",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('name', models.CharField(max_length=100)),
-                ('folded', models.TextField(editable=False, unique=True)),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=100)),
+                ("folded", models.TextField(editable=False, unique=True)),
             ],
             options={
-                'verbose_name_plural': 'categories',
-                'ordering': ['folded'],
+                "verbose_name_plural": "categories",
+                "ordering": ["folded"],
             },
         ),
         migrations.CreateModel(
-            name='Change',
+            name="Change",
             fields=[
-                ('photo', models.BigIntegerField(primary_key=True, serialize=False)),
-                ('revision', models.BigIntegerField(db_index=True)),
+                ("photo", models.BigIntegerField(primary_key=True, serialize=False)),
+                ("revision", models.BigIntegerField(db_index=True)),
             ],
         ),
         migrations.CreateModel(
-            name='Clock',
+            name="Clock",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('revision', models.BigIntegerField(default=0)),
-                ('sweeping_revision', models.BigIntegerField(default=0)),
-                ('labels_revision', models.BigIntegerField(default=0)),
-                ('labels_changed_at', models.DateTimeField(null=True)),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("revision", models.BigIntegerField(default=0)),
+                ("sweeping_revision", models.BigIntegerField(default=0)),
+                ("labels_revision", models.BigIntegerField(default=0)),
+                ("labels_changed_at", models.DateTimeField(null=True)),
             ],
             options={
-                'abstract': False,
+                "abstract": False,
             },
         ),
         migrations.CreateModel(
-            name='Album',
+            name="Album",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('name', models.CharField(max_length=200)),
-                ('created_at', models.DateTimeField(auto_now_add=True)),
-                ('trashed_at', models.DateTimeField(null=True)),
-                ('pending', models.IntegerField(default=0)),
-                ('ready', models.IntegerField(default=0)),
-                ('failed', models.IntegerField(default=0)),
-                ('owner', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, to=settings.AUTH_USER_MODEL)),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=200)),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("trashed_at", models.DateTimeField(null=True)),
+                ("pending", models.IntegerField(default=0)),
+                ("ready", models.IntegerField(default=0)),
+                ("failed", models.IntegerField(default=0)),
+                (
+                    "owner",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, to=settings.AUTH_USER_MODEL
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='ApiToken',
+            name="ApiToken",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('name', models.CharField(max_length=200)),
-                ('digest', models.CharField(max_length=64, unique=True)),
-                ('created_at', models.DateTimeField(auto_now_add=True)),
-                ('user', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='tokens', to=settings.AUTH_USER_MODEL)),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=200)),
+                ("digest", models.CharField(max_length=64, unique=True)),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="tokens",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Import',
+            name="Import",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('created_at', models.DateTimeField(auto_now_add=True)),
-                ('album', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='imports', to='gallery.album')),
-                ('user', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, to=settings.AUTH_USER_MODEL)),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "album",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="imports",
+                        to="gallery.album",
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='LabelAction',
+            name="LabelAction",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('at', models.DateTimeField()),
-                ('description', models.TextField()),
-                ('changes', models.JSONField()),
-                ('user', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, to=settings.AUTH_USER_MODEL)),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("at", models.DateTimeField()),
+                ("description", models.TextField()),
+                ("changes", models.JSONField()),
+                (
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, to=settings.AUTH_USER_MODEL
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Photo',
+            name="Photo",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('status', models.CharField(choices=[('pending', 'Pending'), ('ready', 'Ready'), ('failed', 'Failed')], default='pending', max_length=8)),
-                ('error', models.TextField(blank=True)),
-                ('attempts', models.PositiveSmallIntegerField(default=0)),
-                ('lease', models.UUIDField(editable=False, null=True)),
-                ('lease_until', models.DateTimeField(editable=False, null=True)),
-                ('sha256', models.CharField(max_length=64)),
-                ('key', models.CharField(max_length=80)),
-                ('stored', models.BooleanField(default=True)),
-                ('filename', models.CharField(max_length=255)),
-                ('other_names', models.JSONField(default=list)),
-                ('title', models.CharField(blank=True, max_length=200)),
-                ('media_type', models.CharField(max_length=40)),
-                ('size', models.PositiveBigIntegerField()),
-                ('width', models.PositiveIntegerField()),
-                ('height', models.PositiveIntegerField()),
-                ('camera', models.CharField(blank=True, max_length=120)),
-                ('taken_at', models.DateTimeField(null=True)),
-                ('added_at', models.DateTimeField()),
-                ('moment', models.DateTimeField()),
-                ('trashed_at', models.DateTimeField(null=True)),
-                ('erasing', models.BooleanField(default=False)),
-                ('owner', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, to=settings.AUTH_USER_MODEL)),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[("pending", "Pending"), ("ready", "Ready"), ("failed", "Failed")],
+                        default="pending",
+                        max_length=8,
+                    ),
+                ),
+                ("error", models.TextField(blank=True)),
+                ("attempts", models.PositiveSmallIntegerField(default=0)),
+                ("lease", models.UUIDField(editable=False, null=True)),
+                ("lease_until", models.DateTimeField(editable=False, null=True)),
+                ("sha256", models.CharField(max_length=64)),
+                ("key", models.CharField(max_length=80)),
+                ("stored", models.BooleanField(default=True)),
+                ("filename", models.CharField(max_length=255)),
+                ("other_names", models.JSONField(default=list)),
+                ("title", models.CharField(blank=True, max_length=200)),
+                ("media_type", models.CharField(max_length=40)),
+                ("size", models.PositiveBigIntegerField()),
+                ("width", models.PositiveIntegerField()),
+                ("height", models.PositiveIntegerField()),
+                ("camera", models.CharField(blank=True, max_length=120)),
+                ("taken_at", models.DateTimeField(null=True)),
+                ("added_at", models.DateTimeField()),
+                ("moment", models.DateTimeField()),
+                ("trashed_at", models.DateTimeField(null=True)),
+                ("erasing", models.BooleanField(default=False)),
+                (
+                    "owner",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Membership',
+            name="Membership",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('moment', models.DateTimeField()),
-                ('album', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='memberships', to='gallery.album')),
-                ('photo', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='memberships', to='gallery.photo')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("moment", models.DateTimeField()),
+                (
+                    "album",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="memberships",
+                        to="gallery.album",
+                    ),
+                ),
+                (
+                    "photo",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="memberships",
+                        to="gallery.photo",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='LinkedFile',
+            name="LinkedFile",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('path', models.BinaryField()),
-                ('size', models.PositiveBigIntegerField()),
-                ('modified_ns', models.BigIntegerField()),
-                ('device', models.CharField(max_length=20)),
-                ('album', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='links', to='gallery.album')),
-                ('photo', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='links', to='gallery.photo')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("path", models.BinaryField()),
+                ("size", models.PositiveBigIntegerField()),
+                ("modified_ns", models.BigIntegerField()),
+                ("device", models.CharField(max_length=20)),
+                (
+                    "album",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="links",
+                        to="gallery.album",
+                    ),
+                ),
+                (
+                    "photo",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="links",
+                        to="gallery.photo",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Label',
+            name="Label",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('belongs', models.BooleanField(default=True, help_text='Clear it to say “not this”.')),
-                ('at', models.DateTimeField(default=django.utils.timezone.now, editable=False)),
-                ('category', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='labels', to='gallery.category')),
-                ('user', models.ForeignKey(editable=False, null=True, on_delete=django.db.models.deletion.SET_NULL, to=settings.AUTH_USER_MODEL, verbose_name='labelled by')),
-                ('photo', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='labels', to='gallery.photo')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "belongs",
+                    models.BooleanField(default=True, help_text="Clear it to say “not this”."),
+                ),
+                ("at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                (
+                    "category",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="labels",
+                        to="gallery.category",
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        editable=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        to=settings.AUTH_USER_MODEL,
+                        verbose_name="labelled by",
+                    ),
+                ),
+                (
+                    "photo",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="labels",
+                        to="gallery.photo",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='ImportItem',
+            name="ImportItem",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('path', models.CharField(max_length=1000)),
-                ('folder', models.CharField(blank=True, max_length=100)),
-                ('stamp', models.CharField(blank=True, db_index=True, max_length=32)),
-                ('outcome', models.CharField(choices=[('accepted', 'Accepted'), ('duplicate', 'Duplicate'), ('skipped', 'Skipped'), ('rejected', 'Rejected')], max_length=9)),
-                ('reason', models.TextField(blank=True)),
-                ('batch', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='items', to='gallery.import')),
-                ('photo', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='arrivals', to='gallery.photo')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("path", models.CharField(max_length=1000)),
+                ("folder", models.CharField(blank=True, max_length=100)),
+                ("stamp", models.CharField(blank=True, db_index=True, max_length=32)),
+                (
+                    "outcome",
+                    models.CharField(
+                        choices=[
+                            ("accepted", "Accepted"),
+                            ("duplicate", "Duplicate"),
+                            ("skipped", "Skipped"),
+                            ("rejected", "Rejected"),
+                        ],
+                        max_length=9,
+                    ),
+                ),
+                ("reason", models.TextField(blank=True)),
+                (
+                    "batch",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="items",
+                        to="gallery.import",
+                    ),
+                ),
+                (
+                    "photo",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="arrivals",
+                        to="gallery.photo",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Proposal',
+            name="Proposal",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('belongs', models.BooleanField()),
-                ('category', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='proposals', to='gallery.category')),
-                ('photo', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='proposals', to='gallery.photo')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("belongs", models.BooleanField()),
+                (
+                    "category",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="proposals",
+                        to="gallery.category",
+                    ),
+                ),
+                (
+                    "photo",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="proposals",
+                        to="gallery.photo",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Share',
+            name="Share",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('role', models.CharField(choices=[('viewer', 'Viewer'), ('editor', 'Editor')], max_length=6)),
-                ('album', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='shares', to='gallery.album')),
-                ('user', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='shares', to=settings.AUTH_USER_MODEL)),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "role",
+                    models.CharField(
+                        choices=[("viewer", "Viewer"), ("editor", "Editor")], max_length=6
+                    ),
+                ),
+                (
+                    "album",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="shares",
+                        to="gallery.album",
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="shares",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Tag',
+            name="Tag",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('name', models.CharField(max_length=100)),
-                ('folded', models.TextField()),
-                ('photo', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='tags', to='gallery.photo')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=100)),
+                ("folded", models.TextField()),
+                (
+                    "photo",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="tags",
+                        to="gallery.photo",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Word',
+            name="Word",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('word', models.TextField()),
-                ('phrase', models.TextField()),
-                ('photo', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='gallery.photo')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("word", models.TextField()),
+                ("phrase", models.TextField()),
+                (
+                    "photo",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="gallery.photo",
+                    ),
+                ),
             ],
         ),
         migrations.AddIndex(
-            model_name='photo',
-            index=models.Index(fields=['owner', 'moment', 'id'], name='photo_by_moment'),
+            model_name="photo",
+            index=models.Index(fields=["owner", "moment", "id"], name="photo_by_moment"),
         ),
         migrations.AddIndex(
-            model_name='photo',
-            index=models.Index(fields=['taken_at', 'id'], name='photo_by_date'),
+            model_name="photo",
+            index=models.Index(fields=["taken_at", "id"], name="photo_by_date"),
         ),
         migrations.AddIndex(
-            model_name='photo',
-            index=models.Index(fields=['camera', 'id'], name='photo_by_camera'),
+            model_name="photo",
+            index=models.Index(fields=["camera", "id"], name="photo_by_camera"),
         ),
         migrations.AddIndex(
-            model_name='photo',
-            index=models.Index(fields=['width', 'height', 'id'], name='photo_by_size'),
+            model_name="photo",
+            index=models.Index(fields=["width", "height", "id"], name="photo_by_size"),
         ),
         migrations.AddIndex(
-            model_name='photo',
-            index=models.Index(condition=models.Q(('status', 'pending')), fields=['owner', 'id'], name='photo_pending'),
+            model_name="photo",
+            index=models.Index(
+                condition=models.Q(("status", "pending")),
+                fields=["owner", "id"],
+                name="photo_pending",
+            ),
         ),
         migrations.AddIndex(
-            model_name='photo',
-            index=models.Index(condition=models.Q(('status', 'failed')), fields=['owner', 'id'], name='photo_failed'),
+            model_name="photo",
+            index=models.Index(
+                condition=models.Q(("status", "failed")),
+                fields=["owner", "id"],
+                name="photo_failed",
+            ),
         ),
         migrations.AddIndex(
-            model_name='photo',
-            index=models.Index(condition=models.Q(('trashed_at__isnull', False)), fields=['owner', 'trashed_at', 'id'], name='photo_trashed'),
+            model_name="photo",
+            index=models.Index(
+                condition=models.Q(("trashed_at__isnull", False)),
+                fields=["owner", "trashed_at", "id"],
+                name="photo_trashed",
+            ),
         ),
         migrations.AddIndex(
-            model_name='photo',
-            index=models.Index(condition=models.Q(('erasing', True)), fields=['id'], name='photo_erasing'),
+            model_name="photo",
+            index=models.Index(
+                condition=models.Q(("erasing", True)), fields=["id"], name="photo_erasing"
+            ),
         ),
         migrations.AddConstraint(
-            model_name='photo',
-            constraint=models.UniqueConstraint(models.F('owner'), models.F('sha256'), condition=models.Q(('erasing', False)), name='one_copy'),
+            model_name="photo",
+            constraint=models.UniqueConstraint(
+                models.F("owner"),
+                models.F("sha256"),
+                condition=models.Q(("erasing", False)),
+                name="one_copy",
+            ),
         ),
         migrations.AddIndex(
-            model_name='membership',
-            index=models.Index(fields=['album', 'moment', 'photo'], name='album_by_moment'),
+            model_name="membership",
+            index=models.Index(fields=["album", "moment", "photo"], name="album_by_moment"),
         ),
         migrations.AddConstraint(
-            model_name='membership',
-            constraint=models.UniqueConstraint(models.F('album'), models.F('photo'), name='one_membership'),
+            model_name="membership",
+            constraint=models.UniqueConstraint(
+                models.F("album"), models.F("photo"), name="one_membership"
+            ),
         ),
         migrations.AddIndex(
-            model_name='label',
-            index=models.Index(fields=['category', 'belongs', 'photo'], name='label_by_category'),
+            model_name="label",
+            index=models.Index(fields=["category", "belongs", "photo"], name="label_by_category"),
         ),
         migrations.AddConstraint(
-            model_name='label',
-            constraint=models.UniqueConstraint(fields=('photo', 'category'), name='one_label'),
+            model_name="label",
+            constraint=models.UniqueConstraint(fields=("photo", "category"), name="one_label"),
         ),
         migrations.AddIndex(
-            model_name='importitem',
-            index=models.Index(fields=['batch', 'outcome', 'id'], name='item_by_outcome'),
+            model_name="importitem",
+            index=models.Index(fields=["batch", "outcome", "id"], name="item_by_outcome"),
         ),
         migrations.AddConstraint(
-            model_name='proposal',
-            constraint=models.UniqueConstraint(models.F('photo'), models.F('category'), name='one_proposal'),
+            model_name="proposal",
+            constraint=models.UniqueConstraint(
+                models.F("photo"), models.F("category"), name="one_proposal"
+            ),
         ),
         migrations.AddConstraint(
-            model_name='share',
-            constraint=models.UniqueConstraint(models.F('album'), models.F('user'), name='one_share'),
+            model_name="share",
+            constraint=models.UniqueConstraint(
+                models.F("album"), models.F("user"), name="one_share"
+            ),
         ),
         migrations.AddIndex(
-            model_name='tag',
-            index=models.Index(fields=['folded', 'photo'], name='tag_by_name'),
+            model_name="tag",
+            index=models.Index(fields=["folded", "photo"], name="tag_by_name"),
         ),
         migrations.AddConstraint(
-            model_name='tag',
-            constraint=models.UniqueConstraint(models.F('photo'), models.F('folded'), name='one_tag'),
+            model_name="tag",
+            constraint=models.UniqueConstraint(
+                models.F("photo"), models.F("folded"), name="one_tag"
+            ),
         ),
         migrations.AddIndex(
-            model_name='word',
-            index=models.Index(fields=['word'], name='word_by_text'),
+            model_name="word",
+            index=models.Index(fields=["word"], name="word_by_text"),
         ),
     ]

@@ -6,215 +6,435 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     initial = True
 
     dependencies = [
-        ('gallery', '0001_initial'),
+        ("gallery", "0001_initial"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
     operations = [
         migrations.CreateModel(
-            name='Extraction',
+            name="Extraction",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('layout', models.TextField()),
-                ('indexed', models.BigIntegerField(default=0)),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("layout", models.TextField()),
+                ("indexed", models.BigIntegerField(default=0)),
             ],
             options={
-                'abstract': False,
+                "abstract": False,
             },
         ),
         migrations.CreateModel(
-            name='Worker',
+            name="Worker",
             fields=[
-                ('name', models.CharField(max_length=300, primary_key=True, serialize=False)),
-                ('queues', models.CharField(max_length=100)),
-                ('has_model', models.BooleanField()),
-                ('seen_at', models.DateTimeField()),
+                ("name", models.CharField(max_length=300, primary_key=True, serialize=False)),
+                ("queues", models.CharField(max_length=100)),
+                ("has_model", models.BooleanField()),
+                ("seen_at", models.DateTimeField()),
             ],
         ),
         migrations.CreateModel(
-            name='Evaluation',
+            name="Evaluation",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('status', models.CharField(choices=[('pending', 'Pending'), ('ready', 'Ready'), ('failed', 'Failed')], default='pending', max_length=8)),
-                ('error', models.TextField(blank=True)),
-                ('attempts', models.PositiveSmallIntegerField(default=0)),
-                ('lease', models.UUIDField(editable=False, null=True)),
-                ('lease_until', models.DateTimeField(editable=False, null=True)),
-                ('progress', models.FloatField(default=0)),
-                ('created_at', models.DateTimeField(auto_now_add=True)),
-                ('settings', models.JSONField()),
-                ('report', models.JSONField(default=dict)),
-                ('album', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, to='gallery.album')),
-                ('user', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, to=settings.AUTH_USER_MODEL)),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[("pending", "Pending"), ("ready", "Ready"), ("failed", "Failed")],
+                        default="pending",
+                        max_length=8,
+                    ),
+                ),
+                ("error", models.TextField(blank=True)),
+                ("attempts", models.PositiveSmallIntegerField(default=0)),
+                ("lease", models.UUIDField(editable=False, null=True)),
+                ("lease_until", models.DateTimeField(editable=False, null=True)),
+                ("progress", models.FloatField(default=0)),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("settings", models.JSONField()),
+                ("report", models.JSONField(default=dict)),
+                (
+                    "album",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, to="gallery.album"
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, to=settings.AUTH_USER_MODEL
+                    ),
+                ),
             ],
             options={
-                'abstract': False,
+                "abstract": False,
             },
         ),
         migrations.CreateModel(
-            name='Fingerprint',
+            name="Fingerprint",
             fields=[
-                ('photo', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='fingerprint', serialize=False, to='gallery.photo')),
-                ('key0', models.IntegerField(db_index=True)),
-                ('key1', models.IntegerField(db_index=True)),
-                ('key2', models.IntegerField(db_index=True)),
-                ('bits', models.BinaryField()),
-                ('group', models.BigIntegerField(null=True)),
+                (
+                    "photo",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="fingerprint",
+                        serialize=False,
+                        to="gallery.photo",
+                    ),
+                ),
+                ("key0", models.IntegerField(db_index=True)),
+                ("key1", models.IntegerField(db_index=True)),
+                ("key2", models.IntegerField(db_index=True)),
+                ("bits", models.BinaryField()),
+                ("group", models.BigIntegerField(null=True)),
             ],
             options={
-                'indexes': [models.Index(condition=models.Q(('group__isnull', False)), fields=['group'], name='copies')],
+                "indexes": [
+                    models.Index(
+                        condition=models.Q(("group__isnull", False)),
+                        fields=["group"],
+                        name="copies",
+                    )
+                ],
             },
         ),
         migrations.CreateModel(
-            name='QueryImage',
+            name="QueryImage",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('layout', models.TextField()),
-                ('vectors', models.BinaryField()),
-                ('region_vectors', models.BinaryField()),
-                ('block_regions', models.BinaryField()),
-                ('window_bits', models.BinaryField()),
-                ('region_map', models.BinaryField()),
-                ('working', models.BinaryField()),
-                ('stream_key', models.BinaryField()),
-                ('created_at', models.DateTimeField(auto_now_add=True, db_index=True)),
-                ('source', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='gallery.photo')),
-                ('user', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, to=settings.AUTH_USER_MODEL)),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("layout", models.TextField()),
+                ("vectors", models.BinaryField()),
+                ("region_vectors", models.BinaryField()),
+                ("block_regions", models.BinaryField()),
+                ("window_bits", models.BinaryField()),
+                ("region_map", models.BinaryField()),
+                ("working", models.BinaryField()),
+                ("stream_key", models.BinaryField()),
+                ("created_at", models.DateTimeField(auto_now_add=True, db_index=True)),
+                (
+                    "source",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="gallery.photo",
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, to=settings.AUTH_USER_MODEL
+                    ),
+                ),
             ],
             options={
-                'abstract': False,
+                "abstract": False,
             },
         ),
         migrations.CreateModel(
-            name='Search',
+            name="Search",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('name', models.CharField(blank=True, max_length=200)),
-                ('query', models.JSONField()),
-                ('created_at', models.DateTimeField(auto_now_add=True, db_index=True)),
-                ('images', models.ManyToManyField(related_name='searches', to='retrieval.queryimage')),
-                ('user', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, to=settings.AUTH_USER_MODEL)),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(blank=True, max_length=200)),
+                ("query", models.JSONField()),
+                ("created_at", models.DateTimeField(auto_now_add=True, db_index=True)),
+                (
+                    "images",
+                    models.ManyToManyField(related_name="searches", to="retrieval.queryimage"),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, to=settings.AUTH_USER_MODEL
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Judgement',
+            name="Judgement",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('relevant', models.BooleanField()),
-                ('photo', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='gallery.photo')),
-                ('search', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='judgements', to='retrieval.search')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("relevant", models.BooleanField()),
+                (
+                    "photo",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="gallery.photo",
+                    ),
+                ),
+                (
+                    "search",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="judgements",
+                        to="retrieval.search",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Signature',
+            name="Signature",
             fields=[
-                ('layout', models.TextField()),
-                ('vectors', models.BinaryField()),
-                ('region_vectors', models.BinaryField()),
-                ('block_regions', models.BinaryField()),
-                ('window_bits', models.BinaryField()),
-                ('region_map', models.BinaryField()),
-                ('photo', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='signature', serialize=False, to='gallery.photo')),
-                ('revision', models.BigIntegerField()),
+                ("layout", models.TextField()),
+                ("vectors", models.BinaryField()),
+                ("region_vectors", models.BinaryField()),
+                ("block_regions", models.BinaryField()),
+                ("window_bits", models.BinaryField()),
+                ("region_map", models.BinaryField()),
+                (
+                    "photo",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="signature",
+                        serialize=False,
+                        to="gallery.photo",
+                    ),
+                ),
+                ("revision", models.BigIntegerField()),
             ],
             options={
-                'indexes': [models.Index(fields=['revision', 'photo'], name='signature_by_revision')],
+                "indexes": [
+                    models.Index(fields=["revision", "photo"], name="signature_by_revision")
+                ],
             },
         ),
         migrations.CreateModel(
-            name='StreamKey',
+            name="StreamKey",
             fields=[
-                ('photo', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='stream_key', serialize=False, to='gallery.photo')),
-                ('key', models.BinaryField(null=True)),
+                (
+                    "photo",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="stream_key",
+                        serialize=False,
+                        to="gallery.photo",
+                    ),
+                ),
+                ("key", models.BinaryField(null=True)),
             ],
             options={
-                'indexes': [models.Index(condition=models.Q(('key', None)), fields=['photo'], name='stream_key_wanted')],
+                "indexes": [
+                    models.Index(
+                        condition=models.Q(("key", None)),
+                        fields=["photo"],
+                        name="stream_key_wanted",
+                    )
+                ],
             },
         ),
         migrations.CreateModel(
-            name='Classifier',
+            name="Classifier",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('status', models.CharField(choices=[('pending', 'Pending'), ('ready', 'Ready'), ('failed', 'Failed')], default='pending', max_length=8)),
-                ('error', models.TextField(blank=True)),
-                ('attempts', models.PositiveSmallIntegerField(default=0)),
-                ('lease', models.UUIDField(editable=False, null=True)),
-                ('lease_until', models.DateTimeField(editable=False, null=True)),
-                ('progress', models.FloatField(default=0)),
-                ('created_at', models.DateTimeField(auto_now_add=True)),
-                ('target', models.CharField(choices=[('photos', 'Photos'), ('regions', 'Regions')], default='photos', max_length=7)),
-                ('kind', models.CharField(max_length=20)),
-                ('inputs', models.JSONField()),
-                ('activate', models.BooleanField(default=True)),
-                ('active', models.BooleanField(default=False)),
-                ('pinned', models.BooleanField(default=False)),
-                ('labels_revision', models.BigIntegerField(default=0)),
-                ('classes', models.JSONField(default=list)),
-                ('class_names', models.JSONField(default=list)),
-                ('examples', models.PositiveIntegerField(default=0)),
-                ('accuracy', models.FloatField(null=True)),
-                ('confusion', models.JSONField(default=list)),
-                ('doubts', models.JSONField(default=list)),
-                ('arrays', models.BinaryField(default=b'')),
-                ('user', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, to=settings.AUTH_USER_MODEL)),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[("pending", "Pending"), ("ready", "Ready"), ("failed", "Failed")],
+                        default="pending",
+                        max_length=8,
+                    ),
+                ),
+                ("error", models.TextField(blank=True)),
+                ("attempts", models.PositiveSmallIntegerField(default=0)),
+                ("lease", models.UUIDField(editable=False, null=True)),
+                ("lease_until", models.DateTimeField(editable=False, null=True)),
+                ("progress", models.FloatField(default=0)),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "target",
+                    models.CharField(
+                        choices=[("photos", "Photos"), ("regions", "Regions")],
+                        default="photos",
+                        max_length=7,
+                    ),
+                ),
+                ("kind", models.CharField(max_length=20)),
+                ("inputs", models.JSONField()),
+                ("activate", models.BooleanField(default=True)),
+                ("active", models.BooleanField(default=False)),
+                ("pinned", models.BooleanField(default=False)),
+                ("labels_revision", models.BigIntegerField(default=0)),
+                ("classes", models.JSONField(default=list)),
+                ("class_names", models.JSONField(default=list)),
+                ("examples", models.PositiveIntegerField(default=0)),
+                ("accuracy", models.FloatField(null=True)),
+                ("confusion", models.JSONField(default=list)),
+                ("doubts", models.JSONField(default=list)),
+                ("arrays", models.BinaryField(default=b"")),
+                (
+                    "user",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
             ],
             options={
-                'constraints': [models.UniqueConstraint(models.F('target'), condition=models.Q(('active', True)), name='one_active')],
+                "constraints": [
+                    models.UniqueConstraint(
+                        models.F("target"), condition=models.Q(("active", True)), name="one_active"
+                    )
+                ],
             },
         ),
         migrations.CreateModel(
-            name='Prediction',
+            name="Prediction",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('confidence', models.FloatField()),
-                ('category', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='predictions', to='gallery.category')),
-                ('photo', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='predictions', to='gallery.photo')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("confidence", models.FloatField()),
+                (
+                    "category",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="predictions",
+                        to="gallery.category",
+                    ),
+                ),
+                (
+                    "photo",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="predictions",
+                        to="gallery.photo",
+                    ),
+                ),
             ],
             options={
-                'indexes': [models.Index(fields=['category', 'photo'], name='prediction_by_category'), models.Index(fields=['category', 'confidence', 'photo'], name='prediction_by_confidence')],
+                "indexes": [
+                    models.Index(fields=["category", "photo"], name="prediction_by_category"),
+                    models.Index(
+                        fields=["category", "confidence", "photo"], name="prediction_by_confidence"
+                    ),
+                ],
             },
         ),
         migrations.CreateModel(
-            name='RegionKeyword',
+            name="RegionKeyword",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('keyword', models.CharField(max_length=100)),
-                ('regions', models.JSONField()),
-                ('confidence', models.FloatField()),
-                ('area', models.FloatField()),
-                ('x', models.FloatField()),
-                ('y', models.FloatField()),
-                ('photo', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='keywords', to='gallery.photo')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("keyword", models.CharField(max_length=100)),
+                ("regions", models.JSONField()),
+                ("confidence", models.FloatField()),
+                ("area", models.FloatField()),
+                ("x", models.FloatField()),
+                ("y", models.FloatField()),
+                (
+                    "photo",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="keywords",
+                        to="gallery.photo",
+                    ),
+                ),
             ],
             options={
-                'indexes': [models.Index(fields=['keyword', 'photo', 'area', 'x', 'y'], name='keyword_extents')],
+                "indexes": [
+                    models.Index(
+                        fields=["keyword", "photo", "area", "x", "y"], name="keyword_extents"
+                    )
+                ],
             },
         ),
         migrations.CreateModel(
-            name='RegionLabel',
+            name="RegionLabel",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('x', models.FloatField()),
-                ('y', models.FloatField()),
-                ('keyword', models.CharField(db_index=True, max_length=100)),
-                ('at', models.DateTimeField(auto_now_add=True)),
-                ('photo', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='region_labels', to='gallery.photo')),
-                ('user', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, to=settings.AUTH_USER_MODEL, verbose_name='labelled by')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("x", models.FloatField()),
+                ("y", models.FloatField()),
+                ("keyword", models.CharField(db_index=True, max_length=100)),
+                ("at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "photo",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="region_labels",
+                        to="gallery.photo",
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        to=settings.AUTH_USER_MODEL,
+                        verbose_name="labelled by",
+                    ),
+                ),
             ],
             options={
-                'constraints': [models.UniqueConstraint(models.F('photo'), models.F('x'), models.F('y'), name='one_region_label')],
+                "constraints": [
+                    models.UniqueConstraint(
+                        models.F("photo"), models.F("x"), models.F("y"), name="one_region_label"
+                    )
+                ],
             },
         ),
         migrations.AddIndex(
-            model_name='search',
-            index=models.Index(condition=models.Q(('name', ''), _negated=True), fields=['user', 'id'], name='saved_searches'),
+            model_name="search",
+            index=models.Index(
+                condition=models.Q(("name", ""), _negated=True),
+                fields=["user", "id"],
+                name="saved_searches",
+            ),
         ),
         migrations.AddConstraint(
-            model_name='judgement',
-            constraint=models.UniqueConstraint(models.F('search'), models.F('photo'), name='one_judgement'),
+            model_name="judgement",
+            constraint=models.UniqueConstraint(
+                models.F("search"), models.F("photo"), name="one_judgement"
+            ),
         ),
     ]

@@ -11,11 +11,12 @@ from retrieval.engine.features import (
     semantic,
     shape,
     texture,
+    tone,
 )
 
 COMPONENTS = {
     module.COMPONENT.name: module.COMPONENT
-    for module in (semantic, scene, regions, colour, texture, jpeg_key, layout, shape)
+    for module in (semantic, scene, regions, colour, tone, texture, jpeg_key, layout, shape)
 }
 
 # A photo's components lie end to end in one vector.

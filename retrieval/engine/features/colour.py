@@ -22,6 +22,6 @@ COMPONENT = Component(
     description="How much there is of each colour",
     size=64,
     extract=lambda specimen: colour_histogram(specimen.pixels),
-    weight=0.05,
+    weight=0.04,
     rooted=True,
 )

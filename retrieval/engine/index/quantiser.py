@@ -20,7 +20,9 @@ CENTROIDS = 16
 AXES_PER_GROUP = 4
 # Four-bit groups per component: more for the embeddings that weigh most.
 GROUPS = {
-    name: 2 * round(160 * component.weight) if component.learnt else 32
+    name: 2 * round(160 * component.weight)
+    if component.learnt
+    else min(32, component.size // 2 * 2)
     for name, component in COMPONENTS.items()
 }
 GROUP_COUNT = sum(GROUPS.values())

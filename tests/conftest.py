@@ -1,0 +1,79 @@
+import os
+from functools import cache
+
+import pytest
+from django.core.cache import cache as django_cache
+from hypothesis import settings as hypothesis
+
+from gallery.services import photo_sets
+from retrieval import model_cache, shortlist
+from retrieval.engine import signature
+from retrieval.services import encoders, scopes
+from tests import pictures
+from tests.people import Person
+from tests.servers import Site
+
+hypothesis.register_profile(
+    "quick", derandomize=True, deadline=None, max_examples=40, database=None
+)
+hypothesis.load_profile("quick")
+
+
+def require(program, what):
+    """CI has everything, so nothing may be skipped there."""
+    if not program:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"This needs {what}.")
+    return program
+
+
+@pytest.fixture(scope="session")
+def model():
+    """The real one. Its output for a picture is remembered, since most tests use the same few."""
+    encoders.fetch()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(signature, "extract", cache(signature.extract))
+        yield model_cache.folder()
+
+
+@pytest.fixture
+def library(model, transactional_db, settings, tmp_path):
+    """Empty, with nothing remembered of the last test's."""
+    settings.MEDIA_ROOT = tmp_path / "media"
+    photo_sets.forget()
+    scopes.forget()
+    django_cache.clear()
+    shortlist.index().clear()
+    yield
+    shortlist.index().clear()
+
+
+@pytest.fixture
+def owner(library):
+    return Person("owner")
+
+
+@pytest.fixture
+def other(library):
+    return Person("other")
+
+
+@pytest.fixture
+def admin(library):
+    return Person("admin", admin=True)
+
+
+@pytest.fixture
+def curator(library):
+    return Person("curator", curator=True)
+
+
+@pytest.fixture
+def shelf(owner):
+    return owner.album(pictures.views(["cat", "coffee", "rocket", "motorcycle"], 4))
+
+
+@pytest.fixture
+def site(model, tmp_path):
+    """The real server and worker, not yet started."""
+    with Site(tmp_path / "data") as started:
+        yield started
