@@ -16,7 +16,7 @@ from retrieval.engine.ranking.methods import METHODS
 from retrieval.evaluation.comparison import Step
 from retrieval.evaluation.trial import Trial
 from retrieval.models import RegionLabel
-from retrieval.services import ground_truth, signatures
+from retrieval.services import ground_truth, signatures, stream_keys
 from retrieval.services.query import Query
 
 Table = dict[str, Any]
@@ -32,6 +32,7 @@ PAPER_4_9 = {
 }
 # Set 1, of 1,000 photos: back-propagation and SVM.
 PAPER_5_4 = {
+    "feature1_stream": (31, 58),
     "feature1": (31, 58),
     "feature2": (35, 39),
     "feature3": (38, 40),
@@ -95,6 +96,13 @@ def table_5_4(trial: Trial, step: Step) -> Table:
     fold_of, rows = training.folds(targets, 10, trial.seed), []
     for name, published in PAPER_5_4.items():
         inputs, rates = photo_inputs(vectors, METHODS[name].components), []
+        if name == "feature1_stream":
+            trial.read_streams()
+            keys = stream_keys.stored(vectors.ids.tolist())
+            pairs = zip(vectors.ids.tolist(), inputs.values, strict=True)
+            inputs.values[:] = [
+                np.frombuffer(keys[pk], "<f2") if keys.get(pk) else own for pk, own in pairs
+            ]
         for kind in ("backprop", "svm_rbf"):
             step()
             scores, _ = training.cross_validate(kind, inputs, targets, fold_of, lambda _: None)

@@ -52,12 +52,15 @@ class Trial:
         relevant[row] = False
         return np.asarray(relevant)
 
+    def read_streams(self) -> None:
+        stream_keys.request(Snapshot(), self.labelled)
+        while stream_keys.read_requested():
+            pass
+
     def search(self, row: int, query: Query, depth: int, thumbs: Mapping[int, bool] = {}) -> Ints:
         """Rows of `truth`, best first, for a search by the photo of `row`."""
         if query.method == "feature1_stream":
-            stream_keys.request(Snapshot(), self.labelled)
-            while stream_keys.read_requested():
-                pass
+            self.read_streams()
         query = replace(query, examples=[int(self.truth.photos[row])], albums=[self.album.pk])
         judged = {int(self.truth.photos[other]): up for other, up in thumbs.items()}
         hits = Results(self.user, query, judged, self.labelled).page(0, depth).hits
