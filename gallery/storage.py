@@ -20,7 +20,7 @@ class AtomicStorage(FileSystemStorage):
         try:
             with os.fdopen(handle, "wb") as file:
                 content.seek(0)
-                shutil.copyfileobj(content, file)
+                shutil.copyfileobj(content, file, 2**18)
                 # Renditions can be made again, so only an original waits for the disk.
                 if name.startswith(ORIGINALS):
                     file.flush()

@@ -11,7 +11,7 @@ from retrieval.engine import signature
 from retrieval.services import encoders, scopes
 from tests import pictures
 from tests.people import Person
-from tests.servers import Site
+from tools.servers import Site
 
 hypothesis.register_profile(
     "quick", derandomize=True, deadline=None, max_examples=40, database=None

@@ -124,7 +124,7 @@ class Shelf(dict):
         return [name.partition("-")[0] for name in self.names(reply)]
 
     def of(self, subject):
-        return [photo for name, photo in self.items() if name.startswith(f"{subject}-")]
+        return [photo for name, photo in self.items() if str(name).startswith(f"{subject}-")]
 
 
 def ids(reply):

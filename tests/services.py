@@ -17,7 +17,7 @@ import boto3
 import botocore.config
 import botocore.exceptions
 
-from tests.servers import free_port, until
+from tools.servers import free_port, until
 
 PROGRAMS = ("initdb", "postgres", "redis-server", "weed")
 # PostgreSQL refuses to run as root.

@@ -1,1 +1,1 @@
-"""Commands that remake the small data files kept in the repository."""
+"""For maintainers: commands that remake the shipped data files, and a site to test against."""

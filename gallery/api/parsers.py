@@ -42,6 +42,7 @@ class MultipartParser(parsers.BaseParser):
                 boundary,
                 charset="latin-1",  # which loses no bytes
                 part_limit=settings.DATA_UPLOAD_MAX_NUMBER_FIELDS,
+                buffer_size=2**18,
                 spool_limit=2**18,
                 memory_limit=limits.UPLOAD_FILES * 2**18,
             ):

@@ -101,7 +101,7 @@ class PhotoViewSet(common.ViewSet):
     @extend_schema(responses=binary(common.JPEG))
     @action(detail=True)
     def thumbnail(self, request: Request, pk: int) -> HttpResponse:
-        """Upright and uncropped, 360 pixels on its shorter side."""
+        """Upright and uncropped, about 360 pixels on its shorter side."""
         return common.picture(
             files.rendition(access.photo(access.signed_in(request), pk), "thumbnails")
         )

@@ -14,6 +14,7 @@ from gallery.imaging.opening import UnreadableError, open_photo
 
 Size = tuple[int, int]
 
+NEAR_ENOUGH = 1.06
 BACKGROUND = "white"
 JPEG_END = b"\xff\xd9"
 
@@ -30,6 +31,9 @@ def decode(file: IO[bytes], fit: Callable[[Size], Size]) -> tuple[Image.Image, F
             opened.load()  # PNG may keep its metadata after the pixels.
         facts, turn = read_facts(opened), orientation(opened)
         image = _load_jpeg(opened, file, size) if is_jpeg else opened
+        # JPEG's own reduction often lands a little above the size wanted, which will do.
+        if is_jpeg and image.width <= NEAR_ENOUGH * size[0]:
+            size = image.size
         small = _eight_bit(image).resize(size, Image.Resampling.BICUBIC, reducing_gap=3)
         picture = _to_srgb(small, image.info.get("icc_profile"))
     return (picture.transpose(TURNS[turn]) if turn in TURNS else picture), facts

@@ -2,27 +2,31 @@
 
 import numpy as np
 
-from retrieval.engine.arrays import Floats, Mask, squared_distances
+from retrieval.engine.arrays import Mask, squared_distances
 from retrieval.engine.features import layout
 from retrieval.engine.signature import Vectors
 
-# Layouts of copies differ by rounding and by this share of the picture's own contrast.
-LAYOUT_NOISE = 0.003
-LAYOUT_TOLERANCE = 0.1
-SHAPE_TOLERANCE = 0.3
+# The brightness of copies' layouts differs by rounding and by a share of the picture's contrast.
+BRIGHTNESS_NOISE = 0.003
+BRIGHTNESS_TOLERANCE = 0.1
+# JPEG keeps far less of colour, above all in a small copy.
+COLOUR_TOLERANCE = 0.02
+SHAPE_TOLERANCE = 0.4
 
 
 def are_copies(first: Vectors, second: Vectors) -> Mask:
     """(first, second). Layout and shape are used since they barely notice lost detail."""
-
-    def distances(describe: "np.ufunc", name: str) -> Floats:
-        return np.sqrt(squared_distances(describe(first.raw(name)), describe(second.raw(name))))
-
-    cells = first.raw("layout").reshape(len(first), layout.SIDE**2, 3)
-    contrast = np.sqrt(cells.var(axis=1).mean(axis=1, keepdims=True))
-    difference = distances(np.positive, "layout") / np.sqrt(layout.COMPONENT.size)
-    same_layout = difference < LAYOUT_NOISE + LAYOUT_TOLERANCE * contrast
-    same_shape = distances(np.sqrt, "shape") < SHAPE_TOLERANCE
+    ours, theirs = (
+        each.raw("layout").reshape(len(each), layout.SIDE**2, 3) for each in (first, second)
+    )
+    brightness, blue, red = (
+        squared_distances(ours[..., i], theirs[..., i]) / layout.SIDE**2 for i in range(3)
+    )
+    contrast = ours[..., 0].std(axis=1, keepdims=True)
+    shape = squared_distances(np.sqrt(first.raw("shape")), np.sqrt(second.raw("shape")))
     return np.asarray(
-        same_layout & same_shape & first.has("layout")[:, None] & second.has("layout")
+        (np.sqrt(brightness) < BRIGHTNESS_NOISE + BRIGHTNESS_TOLERANCE * contrast)
+        & (np.sqrt((blue + red) / 2) < COLOUR_TOLERANCE)
+        & (np.sqrt(shape) < SHAPE_TOLERANCE)
+        & np.outer(first.has("layout"), second.has("layout"))
     )

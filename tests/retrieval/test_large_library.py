@@ -97,7 +97,8 @@ def test_a_new_photo_is_found_and_a_deleted_or_unshared_one_is_gone_at_once(
 
 def damage_index(how):
     if connection.vendor == "postgresql":
-        return shortlist.index().clear()
+        shortlist.index().clear()
+        return
     for path in (settings.DATA_DIR / "index").glob(
         {"codes": "*.codes", "quantiser": "*.npz"}.get(how, "*")
     ):

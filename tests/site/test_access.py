@@ -1,6 +1,7 @@
 """Every URL and API route, as anonymous, stranger, viewer, editor and owner."""
 
 import re
+from copy import deepcopy
 
 import pytest
 from django.db import transaction
@@ -141,9 +142,7 @@ def test_every_route_lets_in_exactly_whom_it_should(world):
                     reply = person.send(method, path, body_for(name, known, second), parts)
                 else:
                     browser = Client()
-                    browser.cookies.update(
-                        {key: cookie.value for key, cookie in person.browser.cookies.items()}
-                    )
+                    browser.cookies = deepcopy(person.browser.cookies)
                     reply = browser.generic(method, path)
                 content = reply.getvalue()
                 transaction.set_rollback(True)

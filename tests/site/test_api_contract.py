@@ -8,7 +8,7 @@ import pytest
 from django.core.management import call_command
 
 from tests import pictures
-from tests.servers import ROOT, Site
+from tools.servers import ROOT, Site
 
 
 @pytest.fixture(scope="module")

@@ -7,8 +7,8 @@ import pytest
 
 from tests import pictures, services
 from tests.conftest import require
-from tests.servers import ROOT, Script, Site, until
 from tests.site.test_processes import blobs, searchable
+from tools.servers import ROOT, Script, Site, until
 
 PROCFILE = {
     name: command.split()[2:]
@@ -28,7 +28,7 @@ def test_a_library_moves_to_a_cluster_that_survives_a_worker_and_redis_dying(
 ):
     site.start()
     script = site.claim()
-    old, photos = script.album(pictures.views(["cat", "rocket"], 3))
+    _, photos = script.album(pictures.views(["cat", "rocket"], 3))
     for subject in ("cat", "rocket"):
         script.post(
             "labels/", category=subject, photos=[photos[f"{subject}-{n}"] for n in range(2)]

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from tests import pictures
-from tests.servers import ROOT, Site
+from tools.servers import ROOT, Site
 
 
 @pytest.fixture(params=os.environ.get("CBIR_TEST_INSTALLS", "built here").split(os.pathsep))

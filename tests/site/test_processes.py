@@ -16,7 +16,7 @@ from django.conf import settings
 from retrieval.engine.encoder import convert, spec
 from tests import pictures
 from tests.pictures import jpeg
-from tests.servers import Script, Site, is_alive, until
+from tools.servers import Script, Site, is_alive, until
 
 
 def blobs(start, stop):

@@ -1,4 +1,4 @@
-"""The site as real processes, and a script's view of it. The benchmarks use this too."""
+"""The site as real processes, and a script's view of it. For tests and benchmarks."""
 
 import os
 import re
@@ -6,12 +6,17 @@ import socket
 import subprocess
 import sys
 import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any, Self, TypeVar
 from urllib.parse import urljoin
 
 import psutil
 import requests
+from more_itertools import constrained_batches
+
+T = TypeVar("T")
 
 ROOT = Path(__file__).parents[1]
 PASSWORD = "a long enough password"
@@ -24,12 +29,12 @@ DEPLOYMENT_SETTINGS = (
 )
 
 
-def free_port():
+def free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return listener.getsockname()[1]
 
 
-def until(condition, seconds=90, pause=0.05):
+def until(condition: Callable[[], T | None], seconds: float = 90, pause: float = 0.05) -> T:
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, "It did not happen in time."
@@ -38,15 +43,15 @@ def until(condition, seconds=90, pause=0.05):
 
 
 class Script:
-    def __init__(self, url, token):
+    def __init__(self, url: str, token: str) -> None:
         self.root, self.token, self.session = f"{url}/api/v1/", token, requests.Session()
         self.session.headers["Authorization"] = f"Token {token}"
         self.session.trust_env = False
 
-    def send(self, method, path, **options):
+    def send(self, method: str, path: str, **options: Any) -> requests.Response:
         return self.session.request(method, urljoin(self.root, path), timeout=600, **options)
 
-    def call(self, method, path, **options):
+    def call(self, method: str, path: str, **options: Any) -> Any:
         reply = self.send(method, path, **options)
         assert reply.ok, (path, reply.status_code, reply.text[:500])
         return (
@@ -55,43 +60,53 @@ class Script:
             else reply.content
         )
 
-    def get(self, path):
+    def get(self, path: str) -> Any:
         return self.call("GET", path)
 
-    def post(self, path, **body):
+    def post(self, path: str, **body: Any) -> Any:
         return self.call("POST", path, json=body)
 
-    def upload(self, album, files):
+    def upload(self, album: int, files: Mapping[str, bytes]) -> Any:
         return self.call(
             "POST", f"albums/{album}/photos/", files=[("files", pair) for pair in files.items()]
         )
 
-    def counts(self, album):
+    def counts(self, album: int) -> Any:
         return self.get(f"albums/{album}/")["counts"]
 
-    def wait(self, album, seconds=90):
+    def wait(self, album: int, seconds: float = 90) -> Any:
         return until(
             lambda: (c := self.counts(album))["ready"] + c["failed"] == c["total"] and c,
             seconds,
             0.1,
         )
 
-    def album(self, files, name="Album"):
+    def album(self, files: Mapping[str, bytes], name: str = "Album") -> tuple[int, dict[str, int]]:
         """Its id, and its photos' ids by file name."""
         album = self.post("albums/", name=name)["id"]
-        photos = {each["filename"]: each["photo"] for each in self.upload(album, files)}
-        self.wait(album)
+        # In batches of the size that the upload page sends.
+        batches = constrained_batches(files.items(), 32 * 2**20, 25, lambda pair: len(pair[1]), strict=False)
+        arrivals = [each for batch in batches for each in self.upload(album, dict(batch))
+        ]
+        photos = {each["filename"]: each["photo"] for each in arrivals}
+        self.wait(album, 60 + len(files))
         return album, photos
 
-    def results(self, reply):
+    def results(self, reply: Any) -> Iterator[Any]:
         yield from reply["results"]
         while reply["next"]:
             yield from (reply := self.get(reply["next"]))["results"]
 
 
 class Site:
-    def __init__(self, data, command=(sys.executable, str(ROOT / "manage.py")), **environment):
-        self.data, self.command, self.port, self.process = data, list(command), free_port(), None
+    def __init__(
+        self,
+        data: Path,
+        command: Sequence[str | Path] = (sys.executable, ROOT / "manage.py"),
+        **environment: str,
+    ) -> None:
+        self.data, self.command, self.port = data, list(command), free_port()
+        self.process: Any = None
         self.url, self.log = f"http://127.0.0.1:{self.port}", data.with_suffix(".log")
         inherited = {
             name: value for name, value in os.environ.items() if name not in DEPLOYMENT_SETTINGS
@@ -102,15 +117,15 @@ class Site:
             | environment
         )
 
-    def __enter__(self):
+    def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, kind, *_):
+    def __exit__(self, kind: object, *_: object) -> None:
         self.kill(*self.processes())
-        if self.log.exists():
-            print(self.log.read_text()[-3000:], file=sys.stderr if kind else sys.stdout, end="")
+        if self.log.exists() and (kind or "PYTEST_CURRENT_TEST" in os.environ):
+            print(self.log.read_text()[-3000:], file=sys.stderr)
 
-    def manage(self, *arguments, check=True):
+    def manage(self, *arguments: object, check: bool = True) -> subprocess.CompletedProcess[str]:
         done = subprocess.run(
             [*self.command, *map(str, arguments)],
             env=self.environment,
@@ -122,7 +137,7 @@ class Site:
         assert not (check and done.returncode), done.stderr
         return done
 
-    def launch(self, *arguments):
+    def launch(self, *arguments: str) -> None:
         with self.log.open("w") as log:
             command = [*self.command, "serve", *arguments]
             self.process = psutil.Popen(
@@ -133,13 +148,12 @@ class Site:
                 stderr=log,
                 stdin=subprocess.DEVNULL,
             )
-        return self
 
-    def start(self, *arguments):
+    def start(self, *arguments: str) -> str:
         """Returns the address that the server prints."""
         self.launch(*arguments)
 
-        def printed():
+        def printed() -> re.Match[str] | None:
             assert self.process.poll() is None, self.log.read_text()
             return re.search(r"Open (\S+)\n", self.log.read_text())
 
@@ -147,7 +161,7 @@ class Site:
         assert requests.get(f"{self.url}/healthz", timeout=60).ok
         return self.address
 
-    def claim(self):
+    def claim(self) -> Script:
         """Creates the first account, as its owner would, and returns a script with its token."""
         self.browser = browser = requests.Session()
         form = {"username": "admin", "password1": PASSWORD, "password2": PASSWORD}
@@ -155,13 +169,13 @@ class Site:
             r'name="csrfmiddlewaretoken" value="(\w+)"', browser.get(self.address).text
         )[1]
         page = browser.post(self.address, form | {"csrfmiddlewaretoken": token}).text
-        browser.headers["X-CSRFToken"] = re.search(r'name="csrf-token" content="(\w+)"', page)[1]
+        browser.headers["X-CSRFToken"] = _csrf_token(page)
         return Script(
             self.url,
             browser.post(f"{self.url}/api/v1/tokens/", json={"name": "tests"}).json()["token"],
         )
 
-    def processes(self, named=""):
+    def processes(self, named: str = "") -> list[psutil.Process]:
         found = []
         with suppress(psutil.NoSuchProcess):
             for process in (
@@ -171,7 +185,7 @@ class Site:
                     found += [process] if named in " ".join(process.cmdline()) else []
         return found
 
-    def kill(self, *processes):
+    def kill(self, *processes: psutil.Process) -> None:
         for process in processes:
             with suppress(psutil.NoSuchProcess):
                 process.kill()
@@ -180,7 +194,11 @@ class Site:
             self.process.poll()
 
 
-def is_alive(process):
+def is_alive(process: psutil.Process) -> bool:
     with suppress(psutil.NoSuchProcess):
         return process.status() != psutil.STATUS_ZOMBIE
     return False
+
+
+def _csrf_token(page: str) -> str:
+    return str(re.findall(r'name="csrfmiddlewaretoken" value="(\w+)"', page)[0])

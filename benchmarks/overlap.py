@@ -1,0 +1,88 @@
+"""How much of the exact top 20 a search through the index returns."""
+
+import random
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from django.contrib.auth.models import User
+
+from retrieval.engine.arrays import Floats, Ints, Mask, best_first
+from retrieval.engine.index.probe import Probe
+from retrieval.engine.ranking.cue import total
+from retrieval.engine.ranking.question import AllOf
+from retrieval.engine.ranking.ranker import Ranker
+from retrieval.services import signatures
+from retrieval.services.asking import Asking
+from retrieval.services.query import Query
+from retrieval.services.results import Results
+from retrieval.services.scopes import Scope
+
+TOP, QUERIES = 20, 8
+TEXTS = [
+    "a red bus",
+    "a dog in the snow",
+    "sunset",
+    "food on a table",
+    "an old building",
+    "a boat",
+    "flowers",
+    "a chair",
+]
+
+
+class ExactScope:
+    """A scope whose shortlist is the best by every photo's full score."""
+
+    def __init__(self, scope: Scope, scores: Floats) -> None:
+        self.space, self.sample, self.points, self.scores = (
+            scope.space,
+            scope.sample,
+            scope.points,
+            scores,
+        )
+
+    def nearest(self, probe: Probe, allowed: Mask, count: int) -> Ints:
+        ids = np.flatnonzero(allowed)
+        return ids[best_first(self.scores[ids], count)]
+
+
+def measure(user: User, ids: list[int], variants: Mapping[str, dict[str, Any]]) -> dict[str, float]:
+    examples = random.Random(2).sample(ids, QUERIES)
+    cases: list[tuple[str, Query, dict[int, bool]]] = [
+        (f"by example{name}", Query(examples=[photo], **more), {})
+        for name, more in variants.items()
+        for photo in examples
+    ]
+    cases += [("by words", Query(text=text), {}) for text in TEXTS]
+    for photo in examples[:2]:
+        shown = Results(user, query := Query(examples=[photo])).page(0, TOP).hits
+        cases.append(("after 20 thumbs", query, {hit.photo: hit.photo % 3 > 0 for hit in shown}))
+    served = [Results(user, query, thumbs) for _, query, thumbs in cases]
+    askings = [Asking(user, query, thumbs) for _, query, thumbs in cases]
+    models = [
+        found.ranker.model if found.thumbs else AllOf(asking.cues)
+        for found, asking in zip(served, askings, strict=True)
+    ]
+
+    scope = askings[0].scope
+    scores = np.zeros((len(cases), len(scope.members)), np.float32)
+    for vectors in signatures.vector_batches(np.flatnonzero(scope.members)):
+        points = scope.space.place(vectors)
+        for own, model, asking in zip(scores, models, askings, strict=True):
+            wanted = asking.allowed[points.ids]
+            some = points.take(wanted) if wanted.mean() < 0.5 else points
+            own[some.ids] = total(model.contributions(some), len(some))
+
+    shares: dict[str, list[float]] = {}
+    for (name, _, thumbs), found, asking, own in zip(cases, served, askings, scores, strict=True):
+        if thumbs:  # The same fitted model, on every photo.
+            exact = set(ExactScope(scope, own).nearest(Probe(), found.ranker.allowed, TOP).tolist())
+        else:
+            exact = {
+                hit.photo for hit in Ranker(ExactScope(scope, own), asking.question()).hits(0, TOP)
+            }
+        shares.setdefault(f"Overlap, {name}", []).append(
+            len(exact & {hit.photo for hit in found.page(0, TOP).hits}) / TOP
+        )
+    return {name: float(np.mean(values)) for name, values in shares.items()}

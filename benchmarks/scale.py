@@ -1,0 +1,151 @@
+"""One library, grown step by step, and searched through the real server at each size."""
+
+import random
+import statistics
+from argparse import Namespace
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+import numpy as np
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.core.management import call_command
+from django.db import connection
+from threadpoolctl import threadpool_limits
+
+from benchmarks import features, library, overlap, photos
+from benchmarks.measuring import median_ms, megabytes, row, seconds, site_at, table
+from gallery.models import Photo
+from gallery.services import accounts
+from retrieval import shortlist
+from retrieval.models import Signature
+from tools.servers import Script, Site
+
+SEEDS = "seeds"
+FEATURES_UP_TO = 100_000
+ONE_PERCENT = {"camera": "Camera 07"}
+SKEWED = {"weights": {"colour": 0.5, "texture": 0.4}}
+
+
+def run(options: Namespace) -> None:
+    call_command("migrate", verbosity=0)
+    small = photos.found_in(options.photos) or photos.generated(1000, (384, 256))
+    user = User.objects.get_or_create(username="benchmark", is_superuser=True, is_staff=True)[0]
+    token, columns, timings = accounts.create_token(user, "benchmark")[1], {}, {}
+    seeds = _seeds(small)
+    for size in options.sizes:
+        # The real photos are another user's, so that this user has exactly `size`.
+        if (
+            missing := size - Photo.objects.filter(owner=user, camera__startswith="Camera").count()
+        ) > 0:
+            library.fill(user, seeds, missing)
+        if connection.vendor == "postgresql":
+            connection.cursor().execute("ANALYZE")
+        column = {"Index sync after growing, s": seconds(shortlist.index().sync)}
+        ids = list(Photo.objects.filter(owner=user).values_list("pk", flat=True))
+        with site_at(settings.DATA_DIR) as site:
+            script = Script(site.url, token)
+            column["Restart to first result, s"] = seconds(
+                lambda: (site.start(), script.post("searches/", examples=ids[:1]))
+            )
+            column |= _searches(script, ids, size)
+            if size >= 10_000:
+                column |= overlap.measure(
+                    user, ids, {"": {}, ", 1% filter": ONE_PERCENT, ", skewed weights": SKEWED}
+                )
+            column |= _under_load(site, script, ids, small)
+            if size <= FEATURES_UP_TO:
+                timings[size] = features.measure(site, script, user, ids, options.scratch)
+        columns[size] = column
+        _print("Search", {size: column})
+    _print("Search, at each size", columns)
+    _print("Every feature, ms", timings)
+
+
+def _seeds(small: dict[str, bytes]) -> list[int]:
+    user, created = User.objects.get_or_create(username=SEEDS)
+    if created:
+        with site_at(settings.DATA_DIR) as site:
+            site.start()
+            Script(site.url, accounts.create_token(user, SEEDS)[1]).album(small)
+    return list(Signature.objects.filter(photo__owner=user).values_list("pk", flat=True))
+
+
+def _searches(script: Script, ids: list[int], size: int) -> dict[str, float]:
+    chance = random.Random(0)
+
+    def by_example(**more: object) -> object:
+        return script.post("searches/", examples=[chance.choice(ids)], limit=20, **more)
+
+    search = script.post("searches/", examples=[ids[0]], limit=200)
+    shown = [hit["photo"] for hit in search["results"]]
+    path = f"searches/{script.post('searches/', examples=[ids[0]], limit=20)['id']}/feedback/"
+    script.post(path, relevant=shown[:100:2], irrelevant=shown[1:100:2])
+    before = _bare_scan_ms(size)
+    figures = {
+        "By example, ms": median_ms(by_example, 31),
+        "By example, 1% filter, ms": median_ms(partial(by_example, **ONE_PERCENT), 31),
+        "By example, skewed weights, ms": median_ms(partial(by_example, **SKEWED), 31),
+        "Feedback round, 100 thumbs, ms": median_ms(
+            lambda: script.post(path, relevant=shown[:1]), 15
+        ),
+        "By new words, ms": median_ms(
+            lambda: script.post(
+                "searches/", text=f"{chance.choice(overlap.TEXTS)} {chance.random()}", limit=20
+            )
+        ),
+    }
+    return {"Bare fp32 scan, ms": (before + _bare_scan_ms(size)) / 2, **figures}
+
+
+def _bare_scan_ms(size: int) -> float:
+    """The peer: the top 20 of one matrix product, on all cores, with no request around it."""
+    vectors = np.resize(
+        np.random.default_rng(0).standard_normal((20_000, 768), np.float32), (size, 768)
+    )
+    with threadpool_limits(settings.CORES):
+        return median_ms(lambda: np.argpartition(vectors @ vectors[0], -20)[-20:])
+
+
+def _under_load(
+    site: Site, script: Script, ids: list[int], small: dict[str, bytes]
+) -> dict[str, float]:
+    """While the same user imports, so that every batch changes the scope being searched."""
+    chance, album = random.Random(1), script.post("albums/", name="load")["id"]
+
+    def search(_: object = None) -> float:
+        return 1000 * seconds(
+            lambda: Script(site.url, script.token).post(
+                "searches/", examples=[chance.choice(ids)], limit=20
+            )
+        )
+
+    def upload(count: int) -> None:
+        script.upload(album, photos.distinct(small, count, str(random.random())))
+
+    upload(2)
+    script.wait(album)
+    idle = statistics.median(search() for _ in range(21))
+    rate = 100 / seconds(lambda: (upload(100), script.wait(album)))  # type: ignore[func-returns-value]
+    upload(150)
+    busy = statistics.median(search() for _ in range(41))
+    with ThreadPoolExecutor(21) as pool:
+        importing = pool.submit(upload, 30)
+        crowd = statistics.median(pool.map(search, range(100)))
+        importing.result()
+    script.wait(album)
+    memory = megabytes(site.processes())
+    script.call("DELETE", f"albums/{album}/")
+    script.post("trash/empty/")
+    return {
+        "Indexing, photos/s": rate,
+        "Search while indexing, times idle": busy / idle,
+        "20 users at once during an import, ms": crowd,
+        "Memory of all processes, MB": memory,
+    }
+
+
+def _print(title: str, columns: dict[int, dict[str, float]]) -> None:
+    table(title, "", *(f"{size:,}" for size in columns))
+    for name in dict.fromkeys(name for column in reversed(columns.values()) for name in column):
+        row(name, *(column.get(name, "") for column in columns.values()))
