@@ -80,7 +80,7 @@ def _label_everything(data: "Labelled") -> tuple[int, float]:
     pages of suggestions, and labels by hand whatever is never suggested.
     """
     script, actions = data.script, 2 * len(data.classes)
-    category_of = {}
+    category_of: dict[int, int] = {}
     for number, members in enumerate(data.classes.values()):
         category_of |= dict.fromkeys(members, script.post("categories/", name=f"k{number}")["id"])
 

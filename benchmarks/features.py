@@ -25,7 +25,10 @@ def measure(
     browser.cookies.set(settings.SESSION_COOKIE_NAME, client.session.session_key or "")
     album = Album.objects.filter(owner=user).order_by("-ready")[0]
     members = list(album.memberships.order_by("moment").values_list("photo", flat=True))
-    photo, once = members[len(members) // 2], _once
+    photo = members[len(members) // 2]
+
+    def load(path: str) -> None:
+        browser.get(site.url + path).raise_for_status()
 
     figures = _curating(script, ids, album.pk)
     category = Category.objects.all()[0]
@@ -54,10 +57,7 @@ def measure(
         **{f"admin, {name}s": f"/admin/gallery/{name}/" for name in ("album", "photo", "label")},
         "admin, an album's photos": f"/admin/gallery/photo/?album={album.pk}",
     }
-    figures |= {
-        f"Page: {name}": median_ms(lambda: browser.get(site.url + path).raise_for_status(), 5)
-        for name, path in pages.items()
-    }
+    figures |= {f"Page: {name}": median_ms(partial(load, path), 5) for name, path in pages.items()}
 
     calls = {
         "album": f"albums/{album.pk}/",
@@ -90,17 +90,17 @@ def measure(
         for name, query in queries.items()
     }
 
-    figures["Zip of 1,000 photos"] = once(
+    figures["Zip of 1,000 photos"] = _once(
         lambda: script.post("photos/download/", photos=ids[:1000])
     )
-    figures["Deleting the largest album"] = once(
+    figures["Deleting the largest album"] = _once(
         lambda: script.call("DELETE", f"albums/{album.pk}/")
     )
-    figures["Restoring it"] = once(lambda: script.post("trash/restore/", albums=[album.pk]))
-    figures["Command: search"] = once(
+    figures["Restoring it"] = _once(lambda: script.post("trash/restore/", albums=[album.pk]))
+    figures["Command: search"] = _once(
         lambda: site.manage("search", "a red bus", "--owner", user.username)
     )
-    figures["Command: backup"] = once(lambda: site.manage("backup", scratch / "backup"))
+    figures["Command: backup"] = _once(lambda: site.manage("backup", scratch / "backup"))
     shutil.rmtree(scratch / "backup")
     for each in Category.objects.all():
         script.call("DELETE", f"categories/{each.pk}/")

@@ -17,6 +17,7 @@ from PIL import Image
 from benchmarks import photos
 from benchmarks.measuring import median_ms, row, seconds, site_at, table
 from gallery.imaging.renditions import render
+from retrieval import model_cache
 from retrieval.engine import signature
 from retrieval.engine.encoder import convert, spec, towers
 from retrieval.engine.encoder.runtime import ImageEncoder, TextEncoder, open_session, patch_rows
@@ -88,7 +89,7 @@ def run(options: Namespace) -> None:
     sessions.clear()
 
     table("Parts", "Work", "cbirsite", "Baseline", "Ratio")
-    text = TextEncoder(encoders.folder(), settings.CORES)
+    text = TextEncoder(model_cache.folder(), settings.CORES)
     fast = median_ms(lambda: text("a dog runs along the beach"), 30)
     text.session = open_session(
         convert.build(towers.text_tower, checkpoint, quantised=False), settings.CORES
@@ -113,7 +114,7 @@ def run(options: Namespace) -> None:
 
 
 def _region_cost(files: dict[str, bytes]) -> tuple[float, float, float]:
-    encoder, own, whole = ImageEncoder(encoders.folder()), 0.0, 0.0
+    encoder, own, whole = ImageEncoder(model_cache.folder()), 0.0, 0.0
     for jpeg in files.values():
         whole += seconds(lambda: signature.extract(render(io.BytesIO(jpeg)).working, encoder))  # noqa: B023
         specimen = Specimen(render(io.BytesIO(jpeg)).working, encoder)

@@ -43,12 +43,35 @@ def fill(owner: User, real_ids: list[int], count: int) -> Album:
             revision = tick()
             _insert(
                 Photo,
-                "id owner_id sha256 key stored filename other_names title media_type size width height camera taken_at added_at moment erasing status error attempts",
+                "id owner_id sha256 key stored filename other_names title "
+                "media_type size width height camera taken_at added_at moment "
+                "erasing status error attempts",
                 [
-                    (pk, owner.pk, f"{pk:064x}", source.key, True, f"IMG_{pk}.jpg", "[]", "", source.media_type, source.size, source.width, source.height, f"Camera {pk % CAMERAS:02}", moment, moment, moment, False, "ready", "", 0)
+                    (
+                        pk,
+                        owner.pk,
+                        f"{pk:064x}",
+                        source.key,
+                        True,
+                        f"IMG_{pk}.jpg",
+                        "[]",
+                        "",
+                        source.media_type,
+                        source.size,
+                        source.width,
+                        source.height,
+                        f"Camera {pk % CAMERAS:02}",
+                        moment,
+                        moment,
+                        moment,
+                        False,
+                        "ready",
+                        "",
+                        0,
+                    )
                     for pk, source, moment in zip(ids, sources, moments, strict=True)
                 ],
-            )  # fmt: skip
+            )
             _insert(
                 Membership,
                 "album_id photo_id moment",
@@ -89,6 +112,7 @@ def _insert(model: type[Model], columns: str, rows: list[tuple[Any, ...]]) -> No
     names = [connection.ops.quote_name(name) for name in columns.split()]
     with connection.cursor() as cursor:
         cursor.executemany(
-            f"INSERT INTO {model._meta.db_table} ({', '.join(names)}) VALUES ({', '.join(['%s'] * len(names))})",
+            f"INSERT INTO {model._meta.db_table} ({', '.join(names)}) VALUES "
+            f"({', '.join(['%s'] * len(names))})",
             rows,
         )

@@ -37,11 +37,10 @@ class Labelled:
         """Queries, each with the photos that it is after."""
         for name, members in self.classes.items():
             for photo in random.Random(name).sample(sorted(members), min(each, len(members))):
-                query = {
-                    "example": {"examples": [photo]},
-                    "words": {"text": name.replace("_", " ")},
-                }[kind]
-                yield query, members - set(query.get("examples", []))  # type: ignore[arg-type]
+                if kind == "example":
+                    yield {"examples": [photo]}, members - {photo}
+                else:
+                    yield {"text": name.replace("_", " ")}, members
 
 
 def shown(reply: Any) -> list[int]:

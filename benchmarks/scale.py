@@ -45,8 +45,8 @@ def run(options: Namespace) -> None:
         ids = list(Photo.objects.filter(owner=user).values_list("pk", flat=True))
         with site_at(settings.DATA_DIR) as site:
             script = Script(site.url, token)
-            column["Restart to first result, s"] = seconds(
-                lambda: (site.start(), script.post("searches/", examples=ids[:1]))
+            column["Restart to first result, s"] = seconds(site.start) + seconds(
+                partial(script.post, "searches/", examples=ids[:1])
             )
             column |= _searches(script, ids, size)
             if size >= 10_000:
@@ -87,7 +87,10 @@ def _searches(script: Script, ids: list[int], size: int) -> dict[str, float]:
         "By example, 1% filter, ms": median_ms(partial(by_example, **ONE_PERCENT), 31),
         "By example, skewed weights, ms": median_ms(partial(by_example, **SKEWED), 31),
         "Feedback round, 100 thumbs, ms": median_ms(
-            lambda: script.post(path, relevant=shown[:1]), 15
+            lambda: script.post(
+                path, **{chance.choice(["relevant", "irrelevant"]): chance.sample(shown[:100], 4)}
+            ),
+            15,
         ),
         "By new words, ms": median_ms(
             lambda: script.post(

@@ -7,7 +7,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Generator, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
@@ -60,7 +60,7 @@ def stop_signals() -> Iterator[threading.Event]:
     yield stop
 
 
-def supervise(children: list[Child], environment: Mapping[str, str]) -> Iterator[None]:
+def supervise(children: list[Child], environment: Mapping[str, str]) -> Generator[None, None, None]:
     """Yields several times a second, until a signal asks it to stop."""
     with stop_signals() as stop:
         try:

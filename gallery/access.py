@@ -87,9 +87,14 @@ def photo(user: User, photo_id: int | str, need: Need = "view") -> Photo:
 
 def visible_ids(user: User, photo_ids: Iterable[int], need: Need = "view") -> list[int]:
     """Those still within reach, in the order given."""
-    wanted = dict.fromkeys(photo_ids)
-    found = set(among(photos(user, need).values_list("pk", flat=True), wanted)) if wanted else set()
-    return [photo_id for photo_id in wanted if photo_id in found]
+    if not (wanted := dict.fromkeys(photo_ids)):
+        return []
+    # One's own first: it is the usual case, and by far the simpler query.
+    found = set(among(Photo.objects.filter(trashed_at=None).values_list("pk", "owner"), wanted))
+    others = [photo_id for photo_id, owner in found if owner != user.pk]
+    visible = {photo_id for photo_id, owner in found if owner == user.pk}
+    visible.update(among(photos(user, need).values_list("pk", flat=True), others) if others else ())
+    return [photo_id for photo_id in wanted if photo_id in visible]
 
 
 def checked_ids(user: User, photo_ids: Iterable[int], need: Need = "view") -> list[int]:

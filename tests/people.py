@@ -14,7 +14,9 @@ PASSWORD = "a long enough password"
 
 
 def multipart(parts):
-    """From (field, file name or None, content). Django's test client would drop a name's folders."""
+    """From (field, file name or None, content). Django's test client would drop a name's
+    folders.
+    """
     boundary, body = uuid.uuid4().hex, b""
     for field, name, content in parts:
         disposition = f'form-data; name="{field}"'.encode()

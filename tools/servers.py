@@ -31,7 +31,7 @@ DEPLOYMENT_SETTINGS = (
 
 def free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+        return int(listener.getsockname()[1])
 
 
 def until(condition: Callable[[], T | None], seconds: float = 90, pause: float = 0.05) -> T:
@@ -85,9 +85,10 @@ class Script:
         """Its id, and its photos' ids by file name."""
         album = self.post("albums/", name=name)["id"]
         # In batches of the size that the upload page sends.
-        batches = constrained_batches(files.items(), 32 * 2**20, 25, lambda pair: len(pair[1]), strict=False)
-        arrivals = [each for batch in batches for each in self.upload(album, dict(batch))
-        ]
+        batches = constrained_batches(
+            files.items(), 32 * 2**20, 25, lambda pair: len(pair[1]), strict=False
+        )
+        arrivals = [each for batch in batches for each in self.upload(album, dict(batch))]
         photos = {each["filename"]: each["photo"] for each in arrivals}
         self.wait(album, 60 + len(files))
         return album, photos
@@ -153,11 +154,11 @@ class Site:
         """Returns the address that the server prints."""
         self.launch(*arguments)
 
-        def printed() -> re.Match[str] | None:
+        def printed() -> list[str]:
             assert self.process.poll() is None, self.log.read_text()
-            return re.search(r"Open (\S+)\n", self.log.read_text())
+            return re.findall(r"Open (\S+)\n", self.log.read_text())
 
-        self.address = until(printed, 180)[1]
+        self.address = until(printed, 180)[0]
         assert requests.get(f"{self.url}/healthz", timeout=60).ok
         return self.address
 
@@ -165,9 +166,7 @@ class Site:
         """Creates the first account, as its owner would, and returns a script with its token."""
         self.browser = browser = requests.Session()
         form = {"username": "admin", "password1": PASSWORD, "password2": PASSWORD}
-        token = re.search(
-            r'name="csrfmiddlewaretoken" value="(\w+)"', browser.get(self.address).text
-        )[1]
+        token = _csrf_token(browser.get(self.address).text)
         page = browser.post(self.address, form | {"csrfmiddlewaretoken": token}).text
         browser.headers["X-CSRFToken"] = _csrf_token(page)
         return Script(

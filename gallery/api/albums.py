@@ -1,4 +1,4 @@
-from itertools import zip_longest
+from itertools import chain, repeat
 
 from django.http import StreamingHttpResponse
 from drf_spectacular.utils import extend_schema
@@ -117,7 +117,7 @@ class AlbumViewSet(common.ViewSet):
             if "report" in body
             else Import.objects.create(album=album, user=user)
         )
-        pairs = zip_longest(body["files"], body["modified"][: len(body["files"])], fillvalue="")
+        pairs = zip(body["files"], chain(body["modified"], repeat("")), strict=False)
         arrivals = intake.receive(
             report, [sources.uploaded(upload.name, upload.file, time) for upload, time in pairs]
         )

@@ -153,7 +153,9 @@ class LabelViewSet(common.ViewSet):
     @extend_schema(request=ReviewIn, responses=Changed)
     @action(detail=False, methods=["post"])
     def review(self, request: Request) -> Response:
-        """Any mix of verdicts as one step. It also settles proposals for those photos and categories."""
+        """Any mix of verdicts as one step. It also settles proposals for those photos and
+        categories.
+        """
         user, rows = access.curator(request), ReviewIn.read(request.data)["verdicts"]
         access.checked_ids(user, (row["photo"] for row in rows))
         for category in {row["category"] for row in rows}:

@@ -46,7 +46,7 @@ def read_raw_facts(file: IO[bytes]) -> Facts:
             raise UnreadableError(TOO_MANY_PIXELS)
         with suppress(Exception):  # Other containers keep their EXIF in the embedded preview.
             tags = tags or _flat(
-                Image.open(io.BytesIO(raw.extract_thumb().data), formats=["JPEG"]).getexif()
+                Image.open(io.BytesIO(bytes(raw.extract_thumb().data)), formats=["JPEG"]).getexif()
             )
         return facts_from(
             tags, size[::-1] if raw.sizes.flip & QUARTER_TURN else size, "image/x-dcraw"

@@ -12,7 +12,7 @@ class Photo(Job):
     """One owner's copy of some bytes. As a job, it is pending until it is fully searchable."""
 
     owner = models.ForeignKey(User, models.CASCADE, db_index=False)
-    sha256 = models.CharField(max_length=64)
+    sha256 = models.CharField(max_length=64, db_index=True)
     # The hash and a random part, so that erasing a photo cannot take a new upload's files with it.
     key = models.CharField(max_length=80)
     # False while the only original is a file indexed in place.

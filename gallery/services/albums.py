@@ -88,7 +88,9 @@ def share(album: Album, username: str, role: str) -> None:
 
 @dataclass(frozen=True)
 class Listing:
-    """An album's photos, or all of a user's own, newest first. Any page is as quick as the first."""
+    """An album's photos, or all of a user's own, newest first. Any page is as quick as the
+    first.
+    """
 
     user: User
     album: Album | None = None

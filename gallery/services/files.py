@@ -4,8 +4,9 @@ import hashlib
 import os
 from collections.abc import Iterator
 from contextlib import suppress
+from io import BufferedReader
 from pathlib import Path
-from typing import IO, Literal, get_args
+from typing import IO, Literal, cast, get_args
 
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
@@ -32,7 +33,7 @@ def name(folder: str, key: str) -> str:
 
 def digest(file: IO[bytes]) -> str:
     file.seek(0)
-    return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+    return hashlib.file_digest(cast(BufferedReader, file), "sha256").hexdigest()
 
 
 def open_original(photo: Photo) -> IO[bytes]:

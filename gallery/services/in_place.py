@@ -24,7 +24,9 @@ class Mirror:
         return [file for file in files if file.link not in current]
 
     def drop_stale(self) -> tuple[int, int]:
-        """Photos whose files were deleted or edited leave the album. Counts them, and those offline."""
+        """Photos whose files were deleted or edited leave the album. Counts them, and those
+        offline.
+        """
         stale = [(path, link) for path, link in self.links if not _is_current(path, link)]
         gone = [link for path, link in stale if not self._is_offline(path, link)]
         photo_ids = {link.photo_id for link in gone}

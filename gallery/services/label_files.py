@@ -1,6 +1,5 @@
 """Labels to and from CSV."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -8,9 +7,10 @@ from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.db import transaction
 
-from gallery import access, limits, spreadsheets
-from gallery.models import Album, Category, ImportItem
+from gallery import limits, spreadsheets
+from gallery.models import Album, Category
 from gallery.services import labels
+from gallery.services.photo_finder import PhotoFinder
 from gallery.text import fold
 
 HEADINGS = {
@@ -62,55 +62,6 @@ def export(user: User, album: Album | None) -> Iterator[bytes]:
     return spreadsheets.write(lines())
 
 
-class PhotoFinder:
-    """Finds the photos that a row of a file may mean, among those the user can see."""
-
-    def __init__(self, user: User, album: Album | None) -> None:
-        photos = access.photos(user).filter(**{"memberships__album": album} if album else {})
-        self.by_id: set[str] = set()
-        self.by_digest: dict[str, set[int]] = defaultdict(set)
-        self.by_name: dict[str, set[int]] = defaultdict(set)
-        for pk, digest, name, others in photos.values_list(
-            "pk", "sha256", "filename", "other_names"
-        ):
-            self.by_id.add(str(pk))
-            self.by_digest[digest].add(pk)
-            for alias in (name, *others):
-                self._learn(pk, alias)
-        arrivals = ImportItem.objects.filter(
-            batch__album__in=[album] if album else access.albums(user)
-        )
-        for pk, path in arrivals.exclude(folder="").values_list("photo", "path"):
-            if str(pk) in self.by_id:
-                self._learn(pk, path)
-
-    def named(self, path: str) -> set[int]:
-        """By the longest tail of `path` that is known. The extension may be left off."""
-        return next((self.by_name[tail] for tail in _tails(path) if tail in self.by_name), set())
-
-    def in_row(self, cells: dict[str, str]) -> set[int]:
-        """An id only narrows what the other cells say, since it differs between sites."""
-        number = cells.get("photo", "").removesuffix(".0")
-        by_id = {int(number)} if number in self.by_id else set()
-        if "sha256" in cells:
-            found = self.by_digest.get(cells["sha256"].lower(), set())
-        elif "filename" in cells:
-            found = self.named(cells["filename"])
-        else:
-            return by_id | self.named(number)
-        return found & by_id or found
-
-    def _learn(self, pk: int, path: str) -> None:
-        for tail in _tails(path):
-            self.by_name[tail].add(pk)
-            self.by_name[tail.rpartition(".")[0] or tail].add(pk)
-
-
-def _tails(path: str) -> list[str]:
-    parts = fold(path).replace("\\", "/").split("/")
-    return ["/".join(parts[start:]) for start in range(len(parts))]
-
-
 @dataclass
 class Plan:
     """What a file would do."""
@@ -126,11 +77,11 @@ class Plan:
 
 
 def plan(user: User, album: Album | None, data: bytes) -> Plan:
-    finder, result = PhotoFinder(user, album), Plan()
+    result = Plan()
     columns = {heading: name for name, headings in HEADINGS.items() for heading in headings}
-    for line, cells in spreadsheets.read(
-        data, columns, [{"photo", "filename", "sha256"}, {"category"}]
-    ):
+    rows = list(spreadsheets.read(data, columns, [{"photo", "filename", "sha256"}, {"category"}]))
+    finder = PhotoFinder(user, album, [cells for _, cells in rows])
+    for line, cells in rows:
         shown = cells.get("filename") or cells.get("photo") or cells.get("sha256", "")
         category, answer = cells.get("category", ""), fold(cells.get("belongs", ""))
         found = finder.in_row(cells)

@@ -63,10 +63,14 @@ def exact_matches(text: str) -> QuerySet[Word]:
     wanted = list(dict.fromkeys(words(text)))
     if not wanted:
         return Word.objects.none()
-    # The index is asked for the word likely to be rarest: a number, or else the longest.
-    rows = Word.objects.filter(word=max(wanted, key=lambda word: (not word.isalpha(), len(word))))
+    rows = Word.objects.filter(word=rarest(wanted))
     if len(wanted) > 1 and not rows.exists():
         return Word.objects.none()
     for word in wanted:
         rows = rows.filter(phrase__contains=f" {word} ")
     return rows
+
+
+def rarest(candidates: Sequence[str]) -> str:
+    """The word to ask the index for: a number, or else the longest."""
+    return max(candidates, key=lambda word: (not word.isalpha(), len(word)))

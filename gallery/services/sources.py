@@ -44,7 +44,7 @@ def stamp(path: str, size: int, modified: str) -> str:
 
 def uploaded(path: str, file: IO[bytes], modified: str = "") -> Incoming:
     size = file.seek(0, io.SEEK_END)
-    return Incoming(path, size, partial(nullcontext, file), stamp(path, size, modified))
+    return Incoming(path, size, lambda: nullcontext(file), stamp(path, size, modified))
 
 
 def in_folder(root: Path, in_place: bool, without: Path) -> Iterator[Incoming]:

@@ -114,7 +114,9 @@ def read_bench(user: User, wanted: dict[str, Any]) -> workbench.Bench:
 class WorkbenchViewSet(common.ViewSet):
     @extend_schema(parameters=[BenchIn], responses=page_of(BenchItemOut))
     def list(self, request: Request) -> Response:
-        """Photos to label, suggestions, doubtful labels or proposals. Answer with `labels/review/`."""
+        """Photos to label, suggestions, doubtful labels or proposals. Answer with
+        `labels/review/`.
+        """
         user, wanted = access.curator(request), BenchIn.read(request.query_params)
         items = read_bench(user, wanted).items(wanted["view"], wanted["offset"], workbench.PAGE + 1)
         following = (
@@ -142,7 +144,9 @@ class ClassifierViewSet(common.ViewSet):
 
     @extend_schema(responses=ClassifierOut)
     def retrieve(self, request: Request, pk: int) -> Response:
-        """It is ready once it has been trained and, if it is to be used, has classified every photo."""
+        """It is ready once it has been trained and, if it is to be used, has classified every
+        photo.
+        """
         return Response(ClassifierOut(self._get(request, pk)).data)
 
     @extend_schema(request=None, responses=ClassifierOut)

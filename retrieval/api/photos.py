@@ -16,8 +16,8 @@ from retrieval.engine.jpeg.progressive import LEVELS
 from retrieval.services import anatomy, regions
 
 
-def numbers(**options: bool) -> serializers.ListField:
-    return serializers.ListField(child=serializers.FloatField(**options))
+def numbers(allow_null: bool = False) -> serializers.ListField:
+    return serializers.ListField(child=serializers.FloatField(allow_null=allow_null))
 
 
 class RegionOut(Out):
@@ -89,7 +89,9 @@ class AnalysisViewSet(common.ViewSet):
     @extend_schema(responses=SignatureOut)
     @action(detail=True)
     def signature(self, request: Request, pk: int) -> Response:
-        """Its raw components, and both kinds of region. `stream_key` is Feature 1 of the original's own bit stream."""
+        """Its raw components, and both kinds of region. `stream_key` is Feature 1 of the
+        original's own bit stream.
+        """
         if seen := anatomy.of_photo(access.photo(access.signed_in(request), pk)):
             return Response(
                 vars(seen)

@@ -82,7 +82,10 @@ class RankingIn(In):
     weights = serializers.DictField(
         child=Number(1e6),
         required=False,
-        help_text=f"Pinned shares; the other components divide the rest. Components: {', '.join(COMPONENTS)}.",
+        help_text=(
+            "Pinned shares; the other components divide the rest. Components: "
+            f"{', '.join(COMPONENTS)}."
+        ),
     )
     preset = serializers.ChoiceField(
         list(PRESETS), required=False, help_text="A named set of weights."

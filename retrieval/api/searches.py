@@ -168,7 +168,9 @@ class SearchViewSet(common.ViewSet):
 
     @extend_schema(request=QueryIn, responses={201: SearchOut})
     def create(self, request: Request) -> Response:
-        """Search by any mix of the fields. The examples and judged photos are left out of the results."""
+        """Search by any mix of the fields. The examples and judged photos are left out of the
+        results.
+        """
         user = access.signed_in(request)
         return answer(request, searches.create(user, read_query(user, request.data)), status=201)
 
@@ -249,7 +251,9 @@ class SearchViewSet(common.ViewSet):
     @extend_schema(request=CategoryIn, responses=CategoryOut)
     @action(detail=True, methods=["post"])
     def propose(self, request: Request, pk: int) -> Response:
-        """Its thumbs become proposed labels of a category, for a curator to confirm. For curators."""
+        """Its thumbs become proposed labels of a category, for a curator to confirm. For
+        curators.
+        """
         user = access.curator(request)
         category = searches.propose(user, searches.get(user, pk), **CategoryIn.read(request.data))
         return Response(CategoryOut(category).data)

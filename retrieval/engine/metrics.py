@@ -8,7 +8,7 @@ RECALL_LEVELS = np.linspace(0, 1, 11)
 
 
 def precision_by_rank(hits: Mask) -> Floats:
-    return hits.cumsum() / np.arange(1, len(hits) + 1)
+    return np.asarray(hits.cumsum() / np.arange(1, len(hits) + 1))
 
 
 def average_precision(hits: Mask, relevant: int) -> float:

@@ -83,7 +83,8 @@ def table_4_9(trial: Trial, step: Step) -> Table:
     rows = [[f"Rank {rank}", *shares] for rank, shares in enumerate(np.transpose(columns), 1)]
     return _table(
         "Thesis Table 4.9",
-        f"Share of {len(queries)} queries whose result at each rank is relevant. Metric 3 is P2 by its definition.",
+        f"Share of {len(queries)} queries whose result at each rank is relevant. "
+        "Metric 3 is P2 by its definition.",
         ["", "Metric 1", "Metric 2", "Metric 3", "Metric 4", "P2", "P1"],
         [*rows, ["Average", *np.mean(columns, axis=1)], ["Paper's average", *PAPER_4_9.values()]],
     )
@@ -112,7 +113,8 @@ def table_5_4(trial: Trial, step: Step) -> Table:
         rows.append([METHODS[name].label, *rates, *published])
     return _table(
         "Thesis Table 5.4",
-        f"Classification rate on {len(targets):,} photos, over all ten 90/10 splits of each category.",
+        f"Classification rate on {len(targets):,} photos, over all ten 90/10 splits "
+        "of each category.",
         ["", "BP", "SVM", "Paper's BP", "Paper's SVM"],
         rows,
     )
@@ -147,7 +149,8 @@ def region_table(labels: QuerySet[RegionLabel], seed: int, step: Step) -> Table:
     ]
     return _table(
         title,
-        f"Precision, as the mean of {REGION_SPLITS} splits. The last trains on {len(train)} regions and tests on {len(test)} of other photos.",
+        f"Precision, as the mean of {REGION_SPLITS} splits. The last trains on "
+        f"{len(train)} regions and tests on {len(test)} of other photos.",
         ["", *REGION_CLASSIFIERS, "Paper"],
         [*rows, ["Average", *np.mean(columns, axis=1), PAPER_REGIONS_MEAN]],
     )

@@ -54,7 +54,9 @@ def of_photo(photo: Photo) -> Anatomy | None:
         },
         stream_key=np.frombuffer(stream_keys.of_photo(photo), "<f2").tolist(),
         palette=[
-            Swatch("#{:02x}{:02x}{:02x}".format(*BIN_COLOURS[index]), float(shares[index]))
+            Swatch(
+                "#{:02x}{:02x}{:02x}".format(*BIN_COLOURS[index].astype(int)), float(shares[index])
+            )
             for index in np.argsort(-shares)
             if shares[index] >= LEAST_COLOUR_SHARE
         ],

@@ -112,7 +112,7 @@ class Asking:
         if len(wanted) < len(query.examples) + len(query.images):
             self.lost.append("An example of this search is no longer available.")
         self.examples = space.place(self.pictures.vectors(wanted))
-        usable = self.examples.vectors.present.all(axis=0)
+        usable = np.asarray(self.examples.vectors.present.all(axis=0))
         if len(self.scope.sample):
             usable &= self.scope.sample.vectors.present.any(axis=0)
         self.pins = Pins.of(query.weights, usable if usable.any() else ~usable)
@@ -133,7 +133,8 @@ class Asking:
             waiting := stream_keys.request(self.snapshot, self.scope.members)
         ):
             self.notices.append(
-                f"The bit streams of {waiting:,} photos are still being read. Those come last until then."
+                f"The bit streams of {waiting:,} photos are still being read. Those "
+                "come last until then."
             )
         fetch = partial(self.pictures.column, column)
         self.cues.append(

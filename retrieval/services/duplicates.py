@@ -68,7 +68,8 @@ def groups(user: User, after: int = 0) -> dict[int, list[Photo]]:
     copies = (
         Fingerprint.objects.filter(group__gt=after, photo__trashed_at=None)
         .alias(
-            # An expression, so that the planner starts from the few grouped photos and not the owner's.
+            # An expression, so that the planner starts from the few grouped photos and not the
+            # owner's.
             owner=F("photo__owner") + 0
         )
         .filter(owner=user.pk)

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import fields
 from functools import partial
-from typing import IO
+from typing import IO, Any
 
 from django.conf import settings
 from django.contrib.auth.models import User
@@ -66,7 +66,7 @@ def _create(user: User, working: bytes, source: Photo | None, original: bytes = 
     )
 
 
-def _extract(working: bytes) -> dict[str, bytes | str]:
+def _extract(working: bytes) -> dict[str, Any]:
     return vars(engine.extract(working, encoders.image_encoder(settings.CORES)))
 
 
@@ -74,7 +74,7 @@ class Pictures:
     """Signatures by id, where a query image has the negative of its own."""
 
     def __init__(self) -> None:
-        self.own: dict[int, dict[str, bytes | str]] = {}
+        self.own: dict[int, dict[str, Any]] = {}
 
     def add_photos(self, photo_ids: list[int]) -> list[int]:
         """A photo that still waits for the worker is extracted here. Returns the usable ones."""

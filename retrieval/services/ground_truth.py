@@ -85,6 +85,7 @@ def _enough(counts: Counter[Name], classes: str, items: str) -> list[Name]:
     if len(names) < 2:
         have = "none has" if not names else "only one has"
         raise ValidationError(
-            f"This needs at least two {classes} with {LEAST_PER_CLASS} labelled {items} each, and {have} that many."
+            f"This needs at least two {classes} with {LEAST_PER_CLASS} labelled "
+            f"{items} each, and {have} that many."
         )
     return names

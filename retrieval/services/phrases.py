@@ -70,7 +70,9 @@ def region_conditions(typed: str, keywords: Collection[str] | None = None) -> li
         if not found or (keywords is not None and keyword not in names):
             raise ValidationError(
                 {
-                    "regions": f"“{part}” names no region keyword. They are {', '.join(keywords or ())}."
+                    "regions": (
+                        f"“{part}” names no region keyword. They are {', '.join(keywords or ())}."
+                    )
                 }
             )
         if area and float(area[1]) > 100:

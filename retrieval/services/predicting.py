@@ -3,6 +3,7 @@
 import io
 from collections.abc import Collection, Mapping
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -22,7 +23,7 @@ from retrieval.services import signatures
 
 Target = Classifier.Target
 # By photo id, the columns of its signature.
-Columns = Mapping[int, Mapping[str, bytes | str]]
+Columns = Mapping[int, Mapping[str, Any]]
 
 COLUMNS = {Target.PHOTOS: ("layout", "vectors"), Target.REGIONS: ("region_vectors", "region_map")}
 DESCRIPTORS = {"tokens": "The encoder's patch tokens", "paper": "Colour moments and wavelets"}
@@ -48,9 +49,7 @@ def _model(pk: int, _created_at: object, kind: str) -> Model:
     )
 
 
-def region_descriptors(
-    photo_id: int, columns: Mapping[str, bytes | str], descriptor: str
-) -> Floats:
+def region_descriptors(photo_id: int, columns: Mapping[str, Any], descriptor: str) -> Floats:
     """One row per region; none if the photo was indexed without the model."""
     if descriptor == "tokens":
         return Ragged.from_halves([columns["region_vectors"]], tokens.SIZE).rows
@@ -120,7 +119,9 @@ class Forecast:
         ]
 
     def _keywords(self, photo_id: int, classifier: Classifier | None) -> list[RegionKeyword]:
-        """A curator's model takes over the keywords it knows, and the built-in one keeps the rest."""
+        """A curator's model takes over the keywords it knows, and the built-in one keeps the
+        rest.
+        """
         columns = self.columns[photo_id]
         vectors = region_descriptors(photo_id, columns, "tokens")
         if not len(vectors):

@@ -1,7 +1,7 @@
 """A photo's regions: showing them, and curators' labels for them."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import IO
@@ -16,7 +16,7 @@ from gallery import limits
 from gallery.batches import among
 from gallery.imaging.opening import UnreadableError, open_photo
 from gallery.models import Album, Photo
-from gallery.services.label_files import PhotoFinder
+from gallery.services.photo_finder import PhotoFinder
 from gallery.text import fold, storable
 from retrieval.engine.regions import segmentation
 from retrieval.engine.regions.keywords import built_in_keywords
@@ -110,10 +110,11 @@ def label(user: User, photo_id: int, keywords: Mapping[int, str]) -> None:
 
 
 def import_masks(
-    user: User, album: Album, masks: Iterable[tuple[str, IO[bytes]]], legend: str
+    user: User, album: Album, masks: Sequence[tuple[str, IO[bytes]]], legend: str
 ) -> int:
     """Each PNG is named as its photo and holds a class number per pixel. All or nothing."""
-    classes, finder = _read_legend(legend), PhotoFinder(user, album)
+    classes = _read_legend(legend)
+    finder = PhotoFinder(user, album, [{"filename": storable(name)} for name, _ in masks])
     planned, problems = {}, []
     for name, file in masks:
         path = PurePosixPath(storable(name) or "unnamed")
@@ -141,7 +142,10 @@ def _keyword(text: str) -> str:
     if RESERVED.search(keyword := fold(text)) or len(keyword) > limits.TAG_LENGTH:
         raise ValidationError(
             {
-                "keyword": f"“{text}” is too long, or has a word or sign that searches use to join keywords."
+                "keyword": (
+                    f"“{text}” is too long, or has a word or sign that searches use to "
+                    "join keywords."
+                )
             }
         )
     return keyword
@@ -163,7 +167,9 @@ def _read_mask(file: IO[bytes]) -> np.ndarray:
     with open_photo(file) as image:
         if image.format != "PNG":
             raise UnreadableError("A mask must be a PNG.")
-        values = np.atleast_3d(image.resize((segmentation.SIDE,) * 2, Image.Resampling.NEAREST))
+        values = np.atleast_3d(
+            np.asarray(image.resize((segmentation.SIDE,) * 2, Image.Resampling.NEAREST))
+        )
     if values.shape[2] > 2 and (values[..., 1:3] != values[..., :1]).any():
         raise UnreadableError("A mask must be grey or indexed, with a class number per pixel.")
     return np.asarray(values[..., 0], int)

@@ -1,5 +1,6 @@
 """The photos that one search may see, as the engine's `Collection`."""
 
+import hashlib
 import threading
 from collections.abc import Hashable
 from dataclasses import dataclass
@@ -34,12 +35,14 @@ class _Kept:
 _kept: LRUCache[Hashable, _Kept] = LRUCache(
     PHOTOS_KEPT, getsizeof=lambda kept: len(kept.sample.rows) + 50
 )
+_shortlists: LRUCache[Hashable, Ints] = LRUCache(100)
 _lock = threading.Lock()
 
 
 def forget() -> None:
     with _lock:
         _kept.clear()
+        _shortlists.clear()
 
 
 class Scope:
@@ -57,7 +60,8 @@ class Scope:
         else:
             key, members = user.pk, snapshot.visible_to(user)
         self.members: Mask = members & signatures.signed(snapshot)
-        self.held = _sample(key, self.members, snapshot.clock.revision)
+        self.revision = snapshot.clock.revision
+        self.held = _sample(key, self.members, self.revision)
         self.space, self.sample = self.held.space, self.held.sample
 
     def points(self, ids: Ints) -> Points:
@@ -66,7 +70,20 @@ class Scope:
         return self.space.place(signatures.vectors(ids))
 
     def nearest(self, probe: Probe, allowed: Mask, count: int) -> Ints:
-        return shortlist.nearest(probe, self.space, allowed, count)
+        """Each round of thumbs, and each further page, starts from the same first candidates."""
+        asked = (probe.pull, probe.stiffness, self.space.mean, np.packbits(allowed))
+        key = (
+            self.revision,
+            count,
+            hashlib.sha256(b"".join(part.tobytes() for part in asked)).digest(),
+        )
+        with _lock:
+            found = _shortlists.get(key)
+        if found is None:
+            found = shortlist.nearest(probe, self.space, allowed, count)
+            with _lock:
+                _shortlists[key] = found
+        return found
 
 
 def _sample(key: Hashable, members: Mask, revision: int) -> InMemory:

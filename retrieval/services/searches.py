@@ -108,7 +108,9 @@ def judge(
 def chosen(
     user: User, search: Search, which: Which, selected: Sequence[int] = ()
 ) -> dict[int, float | None]:
-    """Photo ids in order, each with its score if it has one. Good matches include the thumbed-up."""
+    """Photo ids in order, each with its score if it has one. Good matches include the thumbed-
+    up.
+    """
     if which == "selected":
         return dict.fromkeys(access.checked_ids(user, selected))
     found = results(user, search)

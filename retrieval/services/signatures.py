@@ -24,7 +24,8 @@ def rows(ids: Iterable[int], *columns: str) -> list[tuple[Any, ...]]:
         for batch in batches(ids):
             wanted = ",".join(map(str, batch))
             cursor.execute(
-                f"SELECT photo_id, {names} FROM {Signature._meta.db_table} WHERE photo_id IN ({wanted})"
+                f"SELECT photo_id, {names} FROM {Signature._meta.db_table} WHERE "
+                f"photo_id IN ({wanted})"
             )
             found.update({row[0]: row for row in cursor.fetchall()})
     return [found[photo_id] for photo_id in ids if photo_id in found]

@@ -8,6 +8,7 @@ from django.conf import settings
 from django.db import connection
 
 from retrieval.engine.arrays import Floats, Ints, Mask, best_first
+from retrieval.engine.features import SIZE
 from retrieval.engine.index.probe import Probe
 from retrieval.engine.space import Space
 from retrieval.services import signatures
@@ -34,7 +35,9 @@ def nearest(probe: Probe, space: Space, allowed: Mask, count: int) -> Ints:
     found = index().search(probe, space, allowed, count)
     ids = found.ids
     if found.scores is not None:
-        ids = ids[: max(count, _contenders(probe, space, ids, found.scores))]
+        # Checking a candidate costs by the values compared, and a broad probe has least need of it.
+        affordable = 2 * count if np.count_nonzero(probe.pull) > SIZE / 2 else len(ids)
+        ids = ids[: max(count, min(affordable, _contenders(probe, space, ids, found.scores)))]
         if len(ids) <= count and not len(found.missing):
             return ids
     return scan(probe, space, np.union1d(ids, found.missing), count)

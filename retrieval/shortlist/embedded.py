@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+from django.conf import settings
 from django.db.models import Sum
 from filelock import FileLock, Timeout
 
@@ -147,7 +148,7 @@ class EmbeddedIndex:
         return _Loaded(
             manifest,
             self.store.quantiser(manifest),
-            Scanner(codes),
+            Scanner(codes, settings.CORES),
             sound,
             np.empty(0, int),
             nothing,

@@ -35,7 +35,7 @@ MOST_COMPARED = 20_000
 
 class PostgresIndex:
     def search(self, probe: Probe, space: Space, allowed: Mask, count: int) -> Found:
-        probe, wanted = probe.moved(space, typical_space()), np.count_nonzero(allowed)
+        probe, wanted = probe.moved(space, typical_space()), int(np.count_nonzero(allowed))
         with suppress(ProgrammingError), transaction.atomic(), connection.cursor() as cursor:
             cursor.execute(f"SELECT revision FROM {TABLE}_state")
             (revision,) = cursor.fetchone()
@@ -73,7 +73,8 @@ class PostgresIndex:
 
     def _from_graphs(self, probe: Probe, allowed: Mask, count: int) -> Ints:
         pulls = {name: np.linalg.norm(probe.pull[part]) for name, part in SLICES.items()}
-        bits, found = np.packbits(allowed, bitorder="little").tobytes(), set()
+        bits = np.packbits(allowed, bitorder="little").tobytes()
+        found: set[int] = set()
         with connection.cursor() as cursor:
             cursor.execute(
                 "SET LOCAL hnsw.iterative_scan = relaxed_order; SET LOCAL enable_seqscan = off"
@@ -87,12 +88,14 @@ class PostgresIndex:
                         pulls[name] if component.learnt else max(stiffness, pulls[name] / 4)
                     )
                     cursor.execute(
-                        f"SELECT photo_id FROM {TABLE} WHERE CASE WHEN photo_id < %s THEN get_bit(%s, photo_id) = 1 END"
-                        f" ORDER BY {name} {'<#>' if component.learnt else '<->'} %s::halfvec LIMIT %s",
+                        f"SELECT photo_id FROM {TABLE} WHERE CASE WHEN photo_id < "
+                        "%s THEN get_bit(%s, photo_id) = 1 END"
+                        f" ORDER BY {name} {'<#>' if component.learnt else '<->'} "
+                        "%s::halfvec LIMIT %s",
                         [len(allowed), bits, _literal(goal), 2 * count],
                     )
                     found.update(photo_id for (photo_id,) in cursor.fetchall())
-        return np.fromiter(found, int)
+        return np.fromiter(found, np.int64)
 
     def _compared(self, probe: Probe, ids: Ints, count: int) -> Ints:
         terms, values = ["0::float"], []
@@ -104,7 +107,8 @@ class PostgresIndex:
                 terms.append(f"{float(stiffness) / 2} * l2_norm({name}) ^ 2")
         with connection.cursor() as cursor:
             cursor.execute(
-                f"SELECT photo_id FROM {TABLE} WHERE photo_id = ANY(%s::bigint[]) ORDER BY {' + '.join(terms)}, photo_id DESC LIMIT %s",
+                f"SELECT photo_id FROM {TABLE} WHERE photo_id = ANY(%s::bigint[]) "
+                f"ORDER BY {' + '.join(terms)}, photo_id DESC LIMIT %s",
                 [f"{{{','.join(map(str, ids.tolist()))}}}", *values, count],
             )
             return np.array([photo_id for (photo_id,) in cursor.fetchall()], int)
@@ -127,14 +131,16 @@ class PostgresIndex:
                 cursor.execute(f"UPDATE {TABLE}_state SET revision = %s", [snapshot.clock.revision])
             # After the first load, since building a graph at once is far quicker than growing it.
             cursor.execute(
-                "SELECT count(*) FROM pg_indexes WHERE schemaname = %s AND indexname LIKE 'graph%%'",
+                "SELECT count(*) FROM pg_indexes WHERE schemaname = %s AND "
+                "indexname LIKE 'graph%%'",
                 [SCHEMA],
             )
             if cursor.fetchone()[0] < len(COMPONENTS):
                 for name, component in COMPONENTS.items():
                     operators = "halfvec_ip_ops" if component.learnt else "halfvec_l2_ops"
                     cursor.execute(
-                        f"CREATE INDEX IF NOT EXISTS graph_{name} ON {TABLE} USING hnsw ({name} {operators})"
+                        f"CREATE INDEX IF NOT EXISTS graph_{name} ON {TABLE} USING "
+                        f"hnsw ({name} {operators})"
                     )
 
     def _create(self) -> None:
@@ -147,7 +153,8 @@ class PostgresIndex:
                 f"CREATE EXTENSION IF NOT EXISTS vector; CREATE SCHEMA {SCHEMA};"
                 f"CREATE TABLE {TABLE}_state AS SELECT -1::bigint AS revision;"
                 # Whole rows stay in their page, or each comparison would read a second one.
-                f"CREATE TABLE {TABLE} (photo_id bigint PRIMARY KEY REFERENCES {Signature._meta.db_table} ON DELETE CASCADE, {columns})"
+                f"CREATE TABLE {TABLE} (photo_id bigint PRIMARY KEY REFERENCES "
+                f"{Signature._meta.db_table} ON DELETE CASCADE, {columns})"
                 " WITH (toast_tuple_target = 8160)"
             )
 

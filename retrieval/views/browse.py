@@ -58,7 +58,7 @@ def duplicates_page(request: HttpRequest) -> HttpResponse:
 
 def seen(request: HttpRequest, pk: int) -> HttpResponse:
     photo = access.photo(access.signed_in(request), pk)
-    context = {"photo": photo, "seen": (found := anatomy.of_photo(photo))}
+    context: dict[str, object] = {"photo": photo, "seen": (found := anatomy.of_photo(photo))}
     if found:
         keys = {"Working JPEG": found.components["jpeg"], "The file's own stream": found.stream_key}
         context |= {

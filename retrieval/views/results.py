@@ -88,7 +88,7 @@ def fragment(request: HttpRequest, pk: int) -> HttpResponse:
 
 def _json(request: HttpRequest, name: str) -> Any:
     try:
-        return json.loads(request.POST[name])  # type: ignore[arg-type]
+        return json.loads(request.POST[name])
     except ValueError as error:
         raise ValidationError(f"“{name}” must be JSON.") from error
 

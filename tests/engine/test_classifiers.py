@@ -6,7 +6,8 @@ from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import check_estimator
 
 from retrieval.engine.arrays import unit
-from retrieval.engine.classifiers import multilevel, training
+from retrieval.engine.classifiers import multilevel, staircase, training
+from retrieval.engine.classifiers.fitting import FITTERS
 from retrieval.engine.classifiers.kinds import KINDS
 from retrieval.engine.classifiers.model import Inputs, Model
 
@@ -52,7 +53,7 @@ def test_the_multilevel_nets_gradient_matches_finite_differences():
 
 
 def test_the_staircase_has_a_level_for_each_class_and_slope_on_every_step():
-    levels, slopes = multilevel.staircase(np.arange(-2, 2.1, 0.5), 5)
+    levels, slopes = staircase.staircase(np.arange(-2, 2.1, 0.5), 5)
     assert levels[::2] == pytest.approx([0, 1, 2, 3, 4], abs=0.13)
     assert slopes[1::2].min() > 1
 
@@ -68,7 +69,7 @@ def test_one_output_separates_five_classes():
 
 
 def test_three_sigma_maps_its_range_to_0_and_1():
-    assert multilevel.three_sigma(np.array([4.0, 10, 16]), 10, 2).tolist() == [0, 0.5, 1]
+    assert staircase.three_sigma(np.array([4.0, 10, 16]), 10, 2).tolist() == [0, 0.5, 1]
 
 
 @pytest.mark.parametrize(
@@ -81,7 +82,7 @@ def test_three_sigma_maps_its_range_to_0_and_1():
 )
 def test_stored_svms_decide_as_scikit_learns_do(kind, options):
     (inputs, targets), (unseen, _) = clusters(3, 10), clusters(3, 2, seed=1)
-    scores = KINDS[kind].score(KINDS[kind].fit(inputs.values, targets), unseen.values)
+    scores = KINDS[kind].score(FITTERS[kind](inputs.values, targets), unseen.values)
     expected = (
         SVC(C=10, **options).fit(inputs.values, targets[:, 1]).decision_function(unseen.values)
     )

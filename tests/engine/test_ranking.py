@@ -137,10 +137,14 @@ def test_best_first_is_a_stable_sort(scores, count):
 
 
 @pytest.mark.parametrize("weights", [{}, {"colour": 0.5, "texture": 0.5}])
-def test_scanning_codes_finds_the_exact_best_among_the_allowed(weights):
+def test_scanning_codes_finds_the_exact_best_among_the_allowed(weights, monkeypatch):
+    monkeypatch.setattr("retrieval.engine.index.scanner.LEAST_SHARE", 100)
     vectors, _ = made_up(2000, seed=1)
     quantiser, allowed = Quantiser.train(vectors), np.arange(2000) % 3 > 0
-    scanner, space = Scanner(quantiser.encode(vectors)), InMemory(vectors.take(slice(300))).space
+    scanner, space = (
+        Scanner(quantiser.encode(vectors), threads=3),
+        InMemory(vectors.take(slice(300))).space,
+    )
     probe = Probe.towards(
         space.place(vectors.take(slice(1))),
         Pins.of(weights, np.ones(len(COMPONENTS), bool)).shares()[:, None],

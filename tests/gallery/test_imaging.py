@@ -169,11 +169,16 @@ def dng(orientation):
     mosaic[::2, ::2], mosaic[1::2, 1::2] = red[::2, ::2], blue[1::2, 1::2]
     xyz_to_srgb = [32406, -15372, -4986, -9689, 18758, 415, 557, -2040, 10570]
     tags = [
-        (Base.Make, "s", 0, "Acme"), (Base.Model, "s", 0, "One"), (Base.Orientation, "H", 1, orientation),
-        (Base.CFARepeatPatternDim, "H", 2, (2, 2)), (33422, "B", 4, (0, 1, 1, 2)), (Base.DNGVersion, "B", 4, (1, 4, 0, 0)),
-        (Base.WhiteLevel, "H", 1, 4080), (Base.ColorMatrix1, "2i", 9, [n for value in xyz_to_srgb for n in (value, 10000)]),
+        (Base.Make, "s", 0, "Acme"),
+        (Base.Model, "s", 0, "One"),
+        (Base.Orientation, "H", 1, orientation),
+        (Base.CFARepeatPatternDim, "H", 2, (2, 2)),
+        (33422, "B", 4, (0, 1, 1, 2)),
+        (Base.DNGVersion, "B", 4, (1, 4, 0, 0)),
+        (Base.WhiteLevel, "H", 1, 4080),
+        (Base.ColorMatrix1, "2i", 9, [n for value in xyz_to_srgb for n in (value, 10000)]),
         (Base.AsShotNeutral, "2I", 3, [1] * 6),
-    ]  # fmt: skip
+    ]
     tifffile.imwrite(
         output := io.BytesIO(), mosaic * 16, photometric="cfa", extratags=tags, metadata=None
     )
@@ -239,7 +244,8 @@ def iptc(*fields):
 
 
 XMP = """<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">
-<rdf:Description xmlns:dc="http://purl.org/dc/elements/1.1/"><dc:title><rdf:Alt><rdf:li xml:lang="x-default">Café</rdf:li></rdf:Alt></dc:title>
+<rdf:Description xmlns:dc="http://purl.org/dc/elements/1.1/">
+<dc:title><rdf:Alt><rdf:li xml:lang="x-default">Café</rdf:li></rdf:Alt></dc:title>
 <dc:subject><rdf:Bag><rdf:li>Paris</rdf:li><rdf:li>été</rdf:li></rdf:Bag></dc:subject></rdf:Description></rdf:RDF></x:xmpmeta>"""
 CAPTIONED = {
     "xmp": encoded(quadrants(), xmp=XMP.encode()),

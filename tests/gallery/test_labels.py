@@ -101,7 +101,9 @@ AS_PEOPLE_SAVE_IT = {
     "old mac": CLEAN.replace("\n", "\r").encode(),
     "title and gaps": ("Our labels,\n,\n\n" + CLEAN.replace("\n", "\n,\n")).encode(),
     "separator hint": ("sep=;\n" + CLEAN.replace(",", ";")).encode(),
-    "other headings": ' Label , Notes, File Name \n"Café", "nice, this", A.JPG\nThé vert,,C:\\Photos\\b.jpg\n'.encode(),
+    "other headings": (
+        ' Label , Notes, File Name \n"Café", "nice, this", A.JPG\nThé vert,,C:\\Photos\\b.jpg\n'
+    ).encode(),
     "no extensions": CLEAN.replace(".jpg", "").encode(),
 }
 
@@ -124,7 +126,8 @@ def test_a_preview_changes_nothing(curator, album):
 
 
 def test_bad_rows_are_named_and_nothing_is_imported(curator, album):
-    text = "file,category,belongs\na.jpg,x,\nnone.jpg,x,\nsame.jpg,x,\nup/same.jpg,x,maybe\nb.jpg,,\na.jpg,X,no\n"
+    text = "file,category,belongs\na.jpg,x,\nnone.jpg,x,\n"
+    text += "same.jpg,x,\nup/same.jpg,x,maybe\nb.jpg,,\na.jpg,X,no\n"
     problems = send(curator, text.encode(), status=400)["file"]
     expected = ["3: no photo", "4: 2 photos", "5: “maybe”", "6: “b.jpg” needs", "7: an earlier row"]
     assert all(

@@ -181,7 +181,8 @@ def test_a_searchs_thumbs_become_labels_only_when_a_curator_confirms_them(curato
 
 def test_an_evaluation_measures_what_searches_return_and_repeats(curator, album, capsys):
     label(curator, album, 7)
-    path = f"evaluations/{curator.post('evaluations/', album=album.id, methods=['default', 'p1'], seed=4)['id']}/"
+    job = curator.post("evaluations/", album=album.id, methods=["default", "p1"], seed=4)
+    path = f"evaluations/{job['id']}/"
     work()
     report = curator.get(path)["report"]
     default, p1 = report["methods"]

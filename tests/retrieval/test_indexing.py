@@ -116,9 +116,9 @@ def test_import_folder_reports_labels_and_returns_with_photos_searchable(curator
     root = write_folder(tmp_path / "Trip", photos | odd)
     (root / "loop").symlink_to(root)
     call_command("import_folder", root, "--owner=curator", "--labels-from-folders")
-    assert (
-        capsys.readouterr().out
-        == "Failed: broken.jpg: This is not a photo in a supported format.\nTrip: 6 added, 0 duplicate, 1 skipped, 1 failed.\n"
+    assert capsys.readouterr().out == (
+        "Failed: broken.jpg: This is not a photo in a supported format.\nTrip: 6 "
+        "added, 0 duplicate, 1 skipped, 1 failed.\n"
     )
     assert [hit["category"] for hit in curator.search(category="cat")["results"]] == [
         "confirmed",
@@ -192,8 +192,8 @@ def test_check_library_repairs_what_it_can_and_names_the_rest(owner, shelf, caps
     Album.objects.update(ready=3)
     call_command("check_library", "--checksums", "--rebuild-index")
     assert (
-        "1 renditions remade, 0 originals offline, 0 stray files removed, 2 signatures remade, 1 album counts"
-        in capsys.readouterr().out
+        "1 renditions remade, 0 originals offline, 0 stray files removed, 2 "
+        "signatures remade, 1 album counts" in capsys.readouterr().out
     )
     assert (
         len(ids(owner.search(text="cat")))

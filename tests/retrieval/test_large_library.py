@@ -10,6 +10,7 @@ from benchmarks.library import fill
 from gallery.models import Album
 from retrieval import shortlist
 from retrieval.engine.ranking import ranker
+from retrieval.services import scopes
 from retrieval.shortlist import postgres
 from tests import pictures
 from tests.people import ids
@@ -98,6 +99,7 @@ def test_a_new_photo_is_found_and_a_deleted_or_unshared_one_is_gone_at_once(
 def damage_index(how):
     if connection.vendor == "postgresql":
         shortlist.index().clear()
+        scopes.forget()
         return
     for path in (settings.DATA_DIR / "index").glob(
         {"codes": "*.codes", "quantiser": "*.npz"}.get(how, "*")
@@ -106,6 +108,7 @@ def damage_index(how):
         path.unlink() if how == "deleted" else path.write_bytes(
             content[: len(content) // 3] + b"damage" * (len(content) // 20)
         )
+    scopes.forget()
     shortlist.index.cache_clear()  # as after a restart
 
 

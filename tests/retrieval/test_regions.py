@@ -120,7 +120,8 @@ def walls(curator):
 @pytest.mark.parametrize(("kind", "descriptor"), [("logistic", "tokens"), ("multilevel", "paper")])
 def test_new_keywords_are_learnt_from_masks_and_can_be_turned_off(curator, walls, kind, descriptor):
     curator.search(regions=["wall"], status=400)
-    version = f"classifiers/{curator.post('classifiers/', target='regions', kind=kind, inputs=[descriptor])['id']}/"
+    job = curator.post("classifiers/", target="regions", kind=kind, inputs=[descriptor])
+    version = f"classifiers/{job['id']}/"
     work()
     assert curator.get(version)["classes"] == ["lawn", "wall"]
     assert set(walls.names(curator.search(regions=["wall at the top"]))) == {

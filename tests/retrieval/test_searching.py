@@ -297,14 +297,24 @@ def test_each_of_the_thesiss_methods_and_distances_ranks_a_copy_first(owner, she
 @pytest.mark.parametrize(
     ("body", "field"),
     [
-        ({"limit": 201}, "limit"), ({"text": "x" * 1001}, "text"), ({"examples": list(range(1, 60))}, "examples"),
-        ({"examples": "1"}, "examples"), ({"exampels": [1]}, "exampels"), ({"weights": {"smell": 1}}, "weights"),
-        ({"weights": {"colour": "NaN"}}, "weights"), ({"weights": {"colour": -1}}, "weights"), ({"category": "none such"}, "category"),
-        ({"regions": ["lava"]}, "regions"), ({"method": "p1"}, "method"), ({"colours": ["red"]}, "colours"),
-        ({"examples": [1], "method": "feature1", "distance": "emd"}, "distance"), ({"taken_after": "1/2/2024"}, "taken_after"),
-        ({"box": {"photo": 1, "x": 0.9, "y": 0, "width": 0.5, "height": 1}}, "box"), ({"image": "x"}, "image"),
+        ({"limit": 201}, "limit"),
+        ({"text": "x" * 1001}, "text"),
+        ({"examples": list(range(1, 60))}, "examples"),
+        ({"examples": "1"}, "examples"),
+        ({"exampels": [1]}, "exampels"),
+        ({"weights": {"smell": 1}}, "weights"),
+        ({"weights": {"colour": "NaN"}}, "weights"),
+        ({"weights": {"colour": -1}}, "weights"),
+        ({"category": "none such"}, "category"),
+        ({"regions": ["lava"]}, "regions"),
+        ({"method": "p1"}, "method"),
+        ({"colours": ["red"]}, "colours"),
+        ({"examples": [1], "method": "feature1", "distance": "emd"}, "distance"),
+        ({"taken_after": "1/2/2024"}, "taken_after"),
+        ({"box": {"photo": 1, "x": 0.9, "y": 0, "width": 0.5, "height": 1}}, "box"),
+        ({"image": "x"}, "image"),
     ],
-)  # fmt: skip
+)
 def test_bad_input_names_its_field(owner, body, field):
     assert list(owner.search(status=400, **body)) == [field]
 

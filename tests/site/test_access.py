@@ -28,22 +28,34 @@ ANYONE, CURATOR, ADMIN = "stranger", "curator", "admin"
 
 # The least role that each route lets in. A route that is missing here fails the test.
 NEEDS = {
-    ANYONE: """home ask history duplicates albums photos trash account logout schema api-reference
-        GET:api:album-list POST:api:album-list api:photo-list GET:api:import-list api:trash-list api:trash-albums api:trash-empty
-        GET:api:category-list api:token-list api:user-me api:user-password GET:api:search-list api:search-clear
-        api:explore-list api:duplicate-list api:vocabulary-list""",
-    "viewer": """album album-progress photo photo-seen photo-decoding photo-regions GET:api:album-detail GET:api:album-photos
-        api:album-download GET:api:photo-detail api:photo-thumbnail api:photo-preview api:photo-original api:photo-download
-        POST:api:search-list api:analysis-signature GET:api:analysis-regions api:analysis-progressive api:analysis-psnr""",
-    "editor": """import POST:api:album-photos api:album-add api:album-remove api:album-move api:album-label-folders
-        PATCH:api:photo-detail api:photo-tag POST:api:import-list api:import-detail api:import-items api:import-offer api:import-retry""",
-    "owner": """search search-results PATCH:api:album-detail DELETE:api:album-detail api:album-shares DELETE:api:photo-detail
-        api:photo-discard api:trash-thumbnail api:trash-restore api:token-detail api:search-detail api:search-feedback
-        api:search-worth-judging api:search-collect api:search-download api:query-image-detail""",
-    CURATOR: """workbench categories classifiers classifier evaluations evaluation POST:api:category-list api:category-detail
-        api:category-merge api:label-list api:label-review api:label-undo api:label-export api:label-import api:search-propose
-        POST:api:analysis-regions api:mask-import api:workbench-list api:classifier-list api:classifier-detail api:classifier-activate
-        api:classifier-deactivate api:classifier-cancel api:evaluation-list api:evaluation-detail api:evaluation-cancel api:evaluation-csv""",
+    ANYONE: """
+        home ask history duplicates albums photos trash account logout schema api-reference
+        GET:api:album-list POST:api:album-list api:photo-list GET:api:import-list api:trash-list
+        api:trash-albums api:trash-empty GET:api:category-list api:token-list api:user-me
+        api:user-password GET:api:search-list api:search-clear api:explore-list api:duplicate-list
+        api:vocabulary-list""",
+    "viewer": """
+        album album-progress photo photo-seen photo-decoding photo-regions GET:api:album-detail
+        GET:api:album-photos api:album-download GET:api:photo-detail api:photo-thumbnail
+        api:photo-preview api:photo-original api:photo-download POST:api:search-list
+        api:analysis-signature GET:api:analysis-regions api:analysis-progressive
+        api:analysis-psnr""",
+    "editor": """
+        import POST:api:album-photos api:album-add api:album-remove api:album-move
+        api:album-label-folders PATCH:api:photo-detail api:photo-tag POST:api:import-list
+        api:import-detail api:import-items api:import-offer api:import-retry""",
+    "owner": """
+        search search-results PATCH:api:album-detail DELETE:api:album-detail api:album-shares
+        DELETE:api:photo-detail api:photo-discard api:trash-thumbnail api:trash-restore
+        api:token-detail api:search-detail api:search-feedback api:search-worth-judging
+        api:search-collect api:search-download api:query-image-detail""",
+    CURATOR: """
+        workbench categories classifiers classifier evaluations evaluation POST:api:category-list
+        api:category-detail api:category-merge api:label-list api:label-review api:label-undo
+        api:label-export api:label-import api:search-propose POST:api:analysis-regions
+        api:mask-import api:workbench-list api:classifier-list api:classifier-detail
+        api:classifier-activate api:classifier-deactivate api:classifier-cancel api:evaluation-list
+        api:evaluation-detail api:evaluation-cancel api:evaluation-csv""",
     ADMIN: "people status metrics api:user-list api:user-reset api:status-list api:status-retry",
 }
 LEAST_ROLE = {name: role for role, names in NEEDS.items() for name in names.split()}
@@ -83,10 +95,16 @@ def world(owner):
         parts=[("image", "q.jpg", jpeg("cat", 9)), ("text", None, "Secret search")],
     )["id"]
     known = {
-        "album": album.id, "mask": album.id, "photo": album["cat-0"], "analysis": album["cat-0"], "search": search,
-        "import": trashed["report"], "trash": trashed["photo"], "query-image": QueryImage.objects.get().pk,
+        "album": album.id,
+        "mask": album.id,
+        "photo": album["cat-0"],
+        "analysis": album["cat-0"],
+        "search": search,
+        "import": trashed["report"],
+        "trash": trashed["photo"],
+        "query-image": QueryImage.objects.get().pk,
         "token": owner.post("tokens/", name="Secret token")["id"],
-    }  # fmt: skip
+    }
     return people, known, second.id
 
 

@@ -71,10 +71,25 @@ def test_schemathesis_finds_no_server_error_or_mismatch(stocked, tmp_path):
     site, script = stocked
     (tmp_path / "schema.json").write_bytes(script.send("GET", "schema/?format=json").content)
     command = [
-        Path(sys.executable).with_name("schemathesis"), "run", "schema.json", "--url", site.url, "--header", f"Authorization: Token {script.token}",
-        "--checks", "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance",
-        "--phases", "coverage,fuzzing", "--max-examples", "12", "--seed", "1", "--suppress-health-check", "all", "--no-color",
-    ]  # fmt: skip
+        Path(sys.executable).with_name("schemathesis"),
+        "run",
+        "schema.json",
+        "--url",
+        site.url,
+        "--header",
+        f"Authorization: Token {script.token}",
+        "--checks",
+        "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance",
+        "--phases",
+        "coverage,fuzzing",
+        "--max-examples",
+        "12",
+        "--seed",
+        "1",
+        "--suppress-health-check",
+        "all",
+        "--no-color",
+    ]
     # Deleting comes last, or little would be left to read; the test's own token is spared.
     rounds = [
         ["--exclude-method", "DELETE", "--exclude-path-regex", "discard|remove|clear|empty"],

@@ -99,7 +99,8 @@ def test_every_acknowledged_upload_is_searchable_once_whatever_is_killed(site):
 
     for number in range(4):
         script.post("labels/", category=f"k{number}", photos=found[number::4])
-    version = f"classifiers/{script.post('classifiers/', kind='multilevel', inputs=['semantic', 'scene'])['id']}/"
+    job = script.post("classifiers/", kind="multilevel", inputs=["semantic", "scene"])
+    version = f"classifiers/{job['id']}/"
     until(lambda: script.get(version)["progress"] > 0, pause=0.01)
     site.kill(*site.processes("celery"))
     assert script.get(version)["status"] == "pending"

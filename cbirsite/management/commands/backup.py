@@ -11,7 +11,10 @@ MARK = "cbirsite-backup"
 
 
 class Command(LibraryCommand):
-    help = "Takes a consistent copy of the library while the site runs. A rerun copies only new photos."
+    help = (
+        "Takes a consistent copy of the library while the site runs. A rerun copies "
+        "only new photos."
+    )
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("folder", type=Path, help="a new or empty folder, or an earlier backup")

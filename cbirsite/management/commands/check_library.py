@@ -29,7 +29,10 @@ STRAY_AGE = timedelta(days=1)
 
 
 class Command(LibraryCommand):
-    help = "Finds what is missing or wrong, and repairs what can be rebuilt. It may run beside the site."
+    help = (
+        "Finds what is missing or wrong, and repairs what can be rebuilt. It may run "
+        "beside the site."
+    )
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument(

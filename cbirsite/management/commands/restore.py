@@ -7,7 +7,10 @@ from cbirsite import transfer
 
 
 class Command(BaseCommand):
-    help = "Fills an empty library from a backup or another data folder. With DATABASE_URL and a bucket, this moves a library there."
+    help = (
+        "Fills an empty library from a backup or another data folder. With "
+        "DATABASE_URL and a bucket, this moves a library there."
+    )
     requires_system_checks = ()
 
     def add_arguments(self, parser: CommandParser) -> None:

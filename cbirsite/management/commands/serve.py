@@ -91,7 +91,8 @@ class Command(BaseCommand):
                 elif not children and not announced and _is_listening():
                     announced = True
                     self.stdout.write(
-                        f"\ncbirsite is running. Open {address}\nIts data is in {settings.DATA_DIR}. Press Ctrl-C to stop."
+                        f"\ncbirsite is running. Open {address}\nIts data is in "
+                        f"{settings.DATA_DIR}. Press Ctrl-C to stop."
                     )
                     self.stdout.flush()
 

@@ -48,6 +48,9 @@ class Model:
 
     @classmethod
     def fit(cls, kind: str, inputs: Inputs, targets: Floats) -> "Model":
+        # scikit-learn takes a second to import, and only a trainer needs it.
+        from retrieval.engine.classifiers.fitting import FITTERS  # noqa: PLC0415
+
         values, standardise = inputs.values, inputs.standardise
         offset = values.mean(axis=0) * standardise
         deviation = values.std(axis=0)
@@ -57,7 +60,7 @@ class Model:
         scale /= max(np.sqrt((((values - offset) * scale) ** 2).sum(axis=1).mean()), 1e-6)
         scaled = (values - offset) * scale
         own = {"offset": offset, "scale": scale, "centres": unit(targets.T @ unit(scaled))}
-        return cls(kind, {**KINDS[kind].fit(scaled, targets), **own})
+        return cls(kind, {**FITTERS[kind](scaled, targets), **own})
 
     def scores(self, values: Floats) -> Floats:
         """(items, classes), uncalibrated."""

@@ -4,41 +4,17 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import expit
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from retrieval.engine.arrays import Floats
-
-STEEPNESS = 4.0
-
-
-def three_sigma(values: Floats, mean: Floats, deviation: Floats) -> Floats:
-    """Equation 7: 99% of a normal feature then lies in [0, 1]."""
-    return ((values - mean) / (3 * deviation) + 1) / 2
-
-
-def staircase(inputs: Floats, levels: int) -> tuple[Floats, Floats]:
-    """The multi-level activation, rising from 0 to `levels` - 1, and its slope.
-
-    As printed, equation 2 does not shift the sigmoid for each step, so the upper steps are flat
-    and cannot learn. Here one is centred in each interval of width 1, and they are added, which
-    also joins the steps smoothly.
-    """
-    steps = expit(STEEPNESS * (inputs[:, None] - np.arange(levels - 1) + (levels - 2) / 2))
-    return steps.sum(axis=1), STEEPNESS * (steps * (1 - steps)).sum(axis=1)
-
-
-def forward(layers: list[Floats], inputs: Floats, levels: int) -> tuple[Floats, Floats, Floats]:
-    """Hidden activations, the output and its slope. `layers` is weights, biases, weights, bias."""
-    hidden = expit((inputs - 0.5) @ layers[0] + layers[1])
-    return hidden, *staircase((hidden - 0.5) @ layers[2] + layers[3], levels)
+from retrieval.engine.arrays import Floats, Ints
+from retrieval.engine.classifiers.staircase import forward, three_sigma
 
 
 def loss_and_gradients(
-    layers: list[Floats], inputs: Floats, targets: Floats, levels: int, decay: float
+    layers: list[Floats], inputs: Floats, targets: Ints, levels: int, decay: float
 ) -> tuple[float, list[Floats]]:
     """Half the mean squared error plus weight decay, and its gradient for each of `layers`."""
     hidden, outputs, slopes = forward(layers, inputs, levels)

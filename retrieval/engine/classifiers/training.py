@@ -14,7 +14,7 @@ LEAST_PER_CLASS = 2
 MOST_ITEMS = 3000
 
 # Told the share of the work that is done; raises to cancel it.
-Progress = Callable[[float], None]
+Progress = Callable[[float], object]
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ def fit(kind: str, inputs: Inputs, targets: Floats) -> Model:
     """NaN in `targets` is unknown. It gets what the rest predict, and so teaches nothing new."""
     unknown = np.isnan(targets)
     if unknown.any():
-        complete = ~unknown.any(axis=1)
+        complete = np.flatnonzero(~unknown.any(axis=1))
         guesses = Model.fit(kind, inputs.take(complete), targets[complete]).scores(inputs.values)
         targets = np.where(unknown, guesses.clip(0, 1), targets)
     return Model.fit(kind, inputs, targets.astype(np.float32))

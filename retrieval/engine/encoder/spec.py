@@ -19,7 +19,7 @@ PATCHES = GRID_SIDE**2
 TEXT_LENGTH = 64
 
 # Tokens merged away in each layer of the image tower. This costs the same as 8 in every layer
-# and drifts less: early layers cannot yet tell which patches are alike, and late merges save little.
+# and drifts less: early layers cannot tell which patches are alike, and late merges save little.
 MERGES = (0, 0, 0, 0, 32, 24, 16, 16, 0, 0, 0, 0)
 
 IMAGE_FILE = "image.onnx"

@@ -6,7 +6,7 @@ from retrieval.engine.arrays import Floats, Pixels
 from retrieval.engine.features.component import Component
 
 # (64, 3): the colour in the middle of each bin.
-BIN_COLOURS = np.indices((4, 4, 4)).reshape(3, -1).T * 64 + 32
+BIN_COLOURS = np.indices((4, 4, 4)).reshape(3, -1).T * 64.0 + 32
 
 
 def colour_histogram(pixels: Pixels) -> Floats:

@@ -12,7 +12,7 @@ CHANNEL_SCALES = np.array([1.0, 2.0, 2.0]) / 255
 
 
 def cell_values(cells: Image.Image) -> Floats:
-    return (np.asarray(cells.convert("YCbCr")) - 128.0) * CHANNEL_SCALES
+    return np.asarray((np.asarray(cells.convert("YCbCr")) - 128.0) * CHANNEL_SCALES)
 
 
 def colour_layout(image: Image.Image) -> Floats:

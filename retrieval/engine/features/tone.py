@@ -12,10 +12,8 @@ SIDE = 32
 def tone(image: Image.Image) -> Floats:
     """Mean brightness, Cb, Cr and saturation, then the deviation of brightness and saturation."""
     small = image.resize((SIDE, SIDE), Image.Resampling.BOX)
-    channels = (
-        np.dstack([small.convert("YCbCr"), small.convert("HSV").getchannel("S")]).reshape(-1, 4)
-        / 255
-    )
+    views = (small.convert("YCbCr"), small.convert("HSV").getchannel("S"))
+    channels = np.dstack([np.asarray(view) for view in views]).reshape(-1, 4) / 255
     return np.concatenate([channels.mean(axis=0) - 0.5, channels[:, [0, 3]].std(axis=0)])
 
 

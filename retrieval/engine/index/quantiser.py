@@ -60,7 +60,9 @@ class Quantiser:
         )
 
     def table(self, probe: Probe) -> Floats:
-        """(GROUP_COUNT, CENTROIDS): what each group's code adds to the score of a `probe` in `space`."""
+        """(GROUP_COUNT, CENTROIDS): what each group's code adds to the score of a `probe` in
+        `space`.
+        """
         pull = _rotate(self.arrays, probe.pull[None]).reshape(GROUP_COUNT, AXES_PER_GROUP, 1)
         stiffness = np.repeat(probe.stiffness, list(GROUPS.values()))
         centroids = self.arrays["centroids"]

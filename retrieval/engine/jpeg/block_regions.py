@@ -51,4 +51,6 @@ def hausdorff(query: Floats, photos: Ragged) -> Floats:
     """The region furthest from any in the other photo. Section 2.7 misprints max-min as max-max."""
     distances = key_distances(query, photos)
     from_query = photos.reduce(np.minimum, distances, np.inf).max(axis=1)
-    return np.maximum(from_query, photos.reduce(np.maximum, distances.min(axis=1), np.inf))
+    return np.asarray(
+        np.maximum(from_query, photos.reduce(np.maximum, distances.min(axis=1), np.inf))
+    )

@@ -17,7 +17,7 @@ Colour = tuple[int, int, int]
 
 def _as_seen(colours: Sequence[Colour] | np.ndarray) -> Floats:
     """Brightness and chroma, scaled as in the layout component."""
-    return layout.cell_values(Image.fromarray(np.array([colours], np.uint8)))[0]
+    return np.asarray(layout.cell_values(Image.fromarray(np.array([colours], np.uint8)))[0])
 
 
 class Palette(Cue):

@@ -25,7 +25,9 @@ CERTAIN_COSINE = 0.75
 
 
 class Examples(Cue):
-    """Plain likeness, and for up to half of the score, what the best candidates say of each other."""
+    """Plain likeness, and for up to half of the score, what the best candidates say of each
+    other.
+    """
 
     def __init__(self, examples: Points, shares: Floats) -> None:
         self.examples, self.shares = examples, shares.astype(np.float32)
@@ -46,7 +48,7 @@ class Examples(Cue):
         copies = are_copies(self.examples.vectors, head.vectors).any(axis=0)
         self.best = (plain[:, rows] + self.head_bonus).sum(axis=0)[~copies].max(initial=0)
         if self.by_meaning:
-            self.anything_alike = (
+            self.anything_alike = bool(
                 self._cosines(head).max(initial=0) >= LEAST_BEST_COSINE or copies.any()
             )
         # A small copy has lost the detail that most components go by.
@@ -103,7 +105,9 @@ def neighbourhood_scores(examples: Points, head: Points, shares: Floats) -> Floa
 
 
 class CounterExamples(Cue):
-    """Lowers photos by their likeness to the closest unwanted one; being unlike it earns nothing."""
+    """Lowers photos by their likeness to the closest unwanted one; being unlike it earns
+    nothing.
+    """
 
     attracts = False
     STRENGTH = 0.6

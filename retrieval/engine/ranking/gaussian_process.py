@@ -6,6 +6,7 @@ refitted to each set of thumbs by marginal likelihood (Rasmussen and Williams 20
 """
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.linalg import cho_factor, cho_solve
 from scipy.optimize import minimize
 
@@ -34,12 +35,13 @@ LEAST_RELEVANCE = 0.45
 
 
 def kernels(first: Points, second: Points) -> Floats:
-    return np.exp(SHARPNESS * (first.closeness(second) - 1))
+    return np.asarray(np.exp(SHARPNESS * (first.closeness(second) - 1)))
 
 
 class GaussianProcess(Cue):
     def __init__(self, evidence: Evidence) -> None:
         self.query, self.ups = evidence.query, int(evidence.relevant.sum())
+        self._latest: tuple[Points, Contributions] | None = None
         self.known = Points.join(evidence.judged, evidence.examples, evidence.background)
         self.prior = total(self.query.contributions(self.known), len(self.known))
         self.targets, noise = self._observations(evidence)
@@ -72,7 +74,7 @@ class GaussianProcess(Cue):
         # With no thumb up, that would only wear down the query: they then agree with it.
         as_expected = TRUST * self.prior[len(self.prior) - background :] / (1 + self.ups)
         down_noise = LONE_DOWN_NOISE / (1 + self.ups) ** 2
-        noise = [
+        noise: list[ArrayLike] = [
             THUMB_NOISE + down_noise * ~evidence.relevant,
             [THUMB_NOISE] * examples,
             [BACKGROUND_NOISE] * background,
@@ -82,6 +84,12 @@ class GaussianProcess(Cue):
         )
 
     def contributions(self, photos: Points) -> Contributions:
+        # The divider asks about the photos that were just scored.
+        if self._latest is None or self._latest[0] is not photos:
+            self._latest = photos, self._contributions(photos)
+        return self._latest[1]
+
+    def _contributions(self, photos: Points) -> Contributions:
         learnt = self.weights[:, None] * (
             kernels(photos, self.known) @ self.pulls.astype(np.float32)
         )
@@ -106,7 +114,7 @@ class GaussianProcess(Cue):
         covariance -= to_known @ np.linalg.solve(self.covariance, to_known.T)
         relevance = total(self.contributions(photos), len(photos)).clip(0.05, 0.95)
         doubt = relevance * (1 - relevance)
-        picked = []
+        picked: list[int] = []
         for _ in range(min(count, len(photos))):
             variance = np.diag(covariance) + THUMB_NOISE
             # How much a thumb on each would settle about all the doubtful ones.

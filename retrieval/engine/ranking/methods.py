@@ -116,7 +116,7 @@ class ByMethod(Cue):
             )
             values = self._values(photos)
             each = [measure(query, values) for query in self._values(self.examples)]
-        return np.nan_to_num(np.mean(each, axis=0), nan=np.inf, posinf=np.inf)
+        return np.asarray(np.nan_to_num(np.mean(each, axis=0), nan=np.inf, posinf=np.inf))
 
     def _values(self, photos: Points) -> Floats:
         if not self.method.stored:

@@ -40,7 +40,8 @@ class Command(LibraryCommand):
         user, root = user_named(owner), folder.expanduser().resolve()
         if not root.is_dir():
             raise CommandError(
-                f"{storable(str(root))} is not a folder. If its drive is unplugged, its photos stay in the library, offline."
+                f"{storable(str(root))} is not a folder. If its drive is unplugged, "
+                "its photos stay in the library, offline."
             )
         if root.is_relative_to(settings.DATA_DIR):
             raise CommandError("That folder is inside the site's own data folder.")
@@ -95,7 +96,7 @@ def _index(album: Album) -> None:
 
         def show() -> None:
             album.refresh_from_db()
-            bar.update(max(0, bar.total - album.pending - bar.n))
+            bar.update(max(0, (bar.total or 0) - album.pending - bar.n))
 
         while (own := indexing.waiting().filter(memberships__album=album)).exists():
             indexing.index_waiting(show, Q(memberships__album=album))
