@@ -29,10 +29,10 @@ class Child:
     def tend(self, environment: Mapping[str, str]) -> None:
         if self.process is None:
             if time.monotonic() >= self.due:
-                # In a session of its own, so that Ctrl-C reaches it only through us.
+                # In a process group of its own, so that Ctrl-C reaches it only through us.
                 command = [sys.executable, *self.arguments]
                 self.process = subprocess.Popen(
-                    command, stdin=subprocess.PIPE, env=environment, start_new_session=True
+                    command, stdin=subprocess.PIPE, env=environment, process_group=0
                 )
         elif (code := self.process.poll()) is not None:
             self.kill()

@@ -18,6 +18,7 @@ BOILERPLATE = (
     "sony dsc",
     "digital still",
     "dcim",
+    "file written by",
     "exif_jpeg",
     "<digimax",
     "<kenox",

@@ -145,7 +145,15 @@ def folder_arrivals(album: Album) -> QuerySet[ImportItem]:
 
 def from_folders(user: User, album: Album) -> int:
     """A curator's folder names become categories, which all can see; anyone else's become tags."""
-    pairs = list(folder_arrivals(album).values_list("photo", "folder").distinct())
+    rows = list(folder_arrivals(album).values_list("photo", "folder", "path"))
+    # A browser also names the folder that was dropped. If it only holds the others, it says
+    # nothing.
+    is_wrapped = len({path.partition("/")[0] for *_, path in rows}) == 1 and any(
+        path.count("/") > 1 for *_, path in rows
+    )
+    pairs = sorted(
+        {(photo, folder) for photo, folder, path in rows if path.count("/") > is_wrapped}
+    )
     if not access.is_curator(user):
         naming.add_tags(pairs)
         return len(pairs)

@@ -13,7 +13,7 @@ from retrieval.engine.features.colour import BIN_COLOURS
 from retrieval.engine.jpeg import progressive
 from retrieval.engine.jpeg.categories import block_categories
 from retrieval.engine.jpeg.coefficients import Luminance, read_luminance
-from retrieval.engine.regions.outlines import outline
+from retrieval.engine.regions.outlines import squares
 from retrieval.services import regions, signatures, stream_keys
 
 LEAST_COLOUR_SHARE = 0.01
@@ -62,7 +62,7 @@ def of_photo(photo: Photo) -> Anatomy | None:
         ],
         regions=regions.of_photo(photo),
         block_regions=[
-            BlockRegion(group, float((groups == group).mean()), outline(groups == group))
+            BlockRegion(group, float((groups == group).mean()), squares(groups == group))
             for group in np.unique(groups).tolist()
         ],
         block_grid=list(blocks.shape[1::-1]),

@@ -76,16 +76,19 @@ def of_photo(photo: Photo) -> list[Region]:
     ]
 
 
-def keyword_regions(photo_ids: list[int], keywords: list[str]) -> dict[int, list[int]]:
-    """Per photo, the numbers of its regions that have any of the keywords."""
-    found: dict[int, list[int]] = {}
+def keyword_regions(photo_ids: list[int], keywords: list[str]) -> dict[int, list[list[int]]]:
+    """Per photo and keyword, the numbers of the regions that have it."""
+    found: dict[int, list[list[int]]] = {}
     for row in among(RegionKeyword.objects.filter(keyword__in=keywords), photo_ids, "photo"):
-        found.setdefault(row.photo_id, []).extend(row.regions)
+        found.setdefault(row.photo_id, []).append(row.regions)
     return found
 
 
-def outlines(numbers: Mapping[int, list[int]]) -> dict[int, str]:
-    return {pk: outline(np.isin(regions, numbers[pk])) for pk, regions in maps_of(numbers).items()}
+def outlines(numbers: Mapping[int, list[list[int]]]) -> dict[int, str]:
+    return {
+        pk: "".join(outline(np.isin(regions, group)) for group in numbers[pk])
+        for pk, regions in maps_of(numbers).items()
+    }
 
 
 def label(user: User, photo_id: int, keywords: Mapping[int, str]) -> None:

@@ -74,7 +74,7 @@ class Results:
         for cue in self.asking.cues:
             if isinstance(cue, SimilarRegion):
                 for photo, number in cue.closest(np.array(ids, int)).items():
-                    numbers.setdefault(photo, []).append(number)
+                    numbers.setdefault(photo, []).append([number])
         return regions.outlines(numbers)
 
     def _by_date(self) -> Iterator[Hit]:

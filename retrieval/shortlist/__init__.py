@@ -36,7 +36,7 @@ def nearest(probe: Probe, space: Space, allowed: Mask, count: int) -> Ints:
     ids = found.ids
     if found.scores is not None:
         # Checking a candidate costs by the values compared, and a broad probe has least need of it.
-        affordable = 2 * count if np.count_nonzero(probe.pull) > SIZE / 2 else len(ids)
+        affordable = 3 * count if np.count_nonzero(probe.pull) > SIZE / 2 else len(ids)
         ids = ids[: max(count, min(affordable, _contenders(probe, space, ids, found.scores)))]
         if len(ids) <= count and not len(found.missing):
             return ids

@@ -142,7 +142,7 @@ def test_filters_keep_the_thumbs_and_matches_sort_by_date(page, photos):
     submit_options(page)
     assert subjects(page, photos, 99) == ["copy"]
     expect(page.locator("#tray li")).to_have_count(1)
-    options(page).get_by_label("Regions").fill("lava")
+    options(page).get_by_role("textbox", name="Regions").fill("lava")
     page.locator("#options .primary").click()
     expect(page.locator("#options #toast")).to_contain_text("names no region keyword")
 

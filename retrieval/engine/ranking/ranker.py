@@ -23,8 +23,9 @@ STRATEGIES: dict[str, type[GaussianProcess | Mars | Rocchio]] = {
 }
 # Up to this many photos are all scored. More are scored a window at a time, in the index's order.
 EXACT_LIMIT = 2500
-WINDOW = 400
+WINDOW = 340
 BACKGROUND = 40
+WORTH_JUDGING_POOL = 400
 
 
 class Collection(Protocol):
@@ -116,7 +117,7 @@ class Ranker:
 
     def worth_judging(self, count: int) -> list[Hit]:
         """The photos whose thumbs would teach the most."""
-        hits = {hit.photo: hit for hit in self.hits(0, WINDOW)}
+        hits = {hit.photo: hit for hit in self.hits(0, WORTH_JUDGING_POOL)}
         photos = self.collection.points(np.fromiter(hits, int))
         if not len(photos):
             return []

@@ -15,3 +15,8 @@ def outline(inside: Mask) -> str:
         corners = ring[:-1][(steps != np.roll(steps, 1, axis=0)).any(axis=1)] - 0.5
         paths.append("M" + " ".join(f"{x:g},{y:g}" for x, y in corners.tolist()) + "Z")
     return "".join(paths)
+
+
+def squares(inside: Mask) -> str:
+    """As `outline`, for scattered cells, which look wrong with their corners cut."""
+    return "".join(f"M{x},{y}h1v1h-1Z" for y, x in np.argwhere(inside).tolist())
