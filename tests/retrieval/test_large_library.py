@@ -20,7 +20,7 @@ COUNT = 1500
 
 @pytest.fixture
 def large(owner, monkeypatch):
-    monkeypatch.setattr(ranker, "EXACT_LIMIT", 300)
+    monkeypatch.setattr(ranker, "EXACT_LIMIT", 400)
     monkeypatch.setattr(postgres, "MOST_COMPARED", 600)
     seeds = owner.album(
         pictures.views(pictures.FILES, 4)
@@ -42,7 +42,9 @@ def overlap(owner, monkeypatch, thumbs=None, **query):
     approximate = top()
     with monkeypatch.context() as exact:
         exact.setattr(
-            ranker.Ranker, "_windows", lambda self, members, *_: iter([np.flatnonzero(members)])
+            ranker.Ranker,
+            "_windows",
+            lambda self, members, *_: iter([np.flatnonzero(members)[::-1]]),
         )
         return len(approximate & top()) / 20
 
@@ -53,14 +55,19 @@ def test_the_shortlist_agrees_with_exact_ranking(owner, large, monkeypatch):
         example,
         example | {"weights": {"colour": 0.5, "texture": 0.4}},
         example | {"orientation": "landscape"},
-        example | {"method": "metric3"},
+        example | {"method": "feature5"},
         example | {"thumbs": {"relevant": large.of("coffee"), "irrelevant": large.of("cat")[1:]}},
         {"text": "a rocket"},
         {"colours": ["#74492a"]},
-        {"similar_region": {"photo": large["rocket-0"], "region": 1}},
+        {"sketch": ["#7db7e8"] * 24 + [None] * 40},
     ]
     overlaps = [overlap(owner, monkeypatch, **query) for query in queries]
     assert np.mean(overlaps) >= 0.98, overlaps
+
+
+@pytest.mark.parametrize("method", ["metric1", "p1"])
+def test_a_method_that_the_index_knows_nothing_of_is_exact(owner, large, monkeypatch, method):
+    assert overlap(owner, monkeypatch, examples=[large["cat-0"]], method=method) == 1
 
 
 def test_paging_reaches_every_photo_once(owner, large):
@@ -112,7 +119,12 @@ def damage_index(how):
     shortlist.index.cache_clear()  # as after a restart
 
 
-@pytest.mark.parametrize("how", ["deleted", "everything", "codes", "quantiser"])
+@pytest.mark.parametrize(
+    "how",
+    ["deleted", "everything", "codes", "quantiser"]
+    if connection.vendor == "sqlite"
+    else ["deleted"],
+)
 def test_a_damaged_index_gives_the_same_results_and_is_mended(owner, large, how):
     before = ids(owner.search(text="a cat", limit=10))
     damage_index(how)

@@ -139,7 +139,8 @@ def body_for(name, known, second):
 def test_every_route_lets_in_exactly_whom_it_should(world):
     people, known, second = world
     wrong = []
-    for method, name, pattern in routes():
+    # Erased files do not come back with a rollback, so that route goes last.
+    for method, name, pattern in sorted(routes(), key=lambda route: route[1] == "api:trash-empty"):
         least = LEAST_ROLE.get(f"{method}:{name}") or LEAST_ROLE[name]
         subject = next((kind for kind in known if name.removeprefix("api:").startswith(kind)), None)
         path = pattern.replace("<int:pk>", str(known.get(subject, 1)))

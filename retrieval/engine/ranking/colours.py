@@ -27,6 +27,7 @@ class Palette(Cue):
     SOFTNESS = 0.17
     # A match has this share of each colour, divided by the number of colours.
     LEAST_SHARE = 0.12
+    loosely_probed = True
 
     def __init__(self, colours: Sequence[Colour], space: Space) -> None:
         self.space = space
@@ -54,6 +55,7 @@ class Sketch(Cue):
 
     # The mean squared error per cell at which the score has fallen to 1/e, and a match ends.
     TOLERANCE = 0.12
+    loosely_probed = True
 
     def __init__(self, cells: Sequence[Colour | None], space: Space) -> None:
         self.space = space

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from retrieval.engine.arrays import Floats, Mask
+from retrieval.engine.arrays import Floats, Ints, Mask
 from retrieval.engine.features import COMPONENTS
 from retrieval.engine.index.probe import Probe
 from retrieval.engine.space import Points
@@ -19,6 +19,8 @@ class Cue(ABC):
 
     # False for a cue that only says what to avoid.
     attracts = True
+    # True if its probe is only a hint, so that many more candidates must be scored at once.
+    loosely_probed = False
 
     def study(self, candidates: Points) -> None:  # noqa: B027
         """Look once at the first candidates, before any photo is scored."""
@@ -29,6 +31,10 @@ class Cue(ABC):
     @abstractmethod
     def probe(self) -> Probe:
         """The nearest thing to this cue that an index can search for."""
+
+    def shortlist(self, allowed: Mask, count: int) -> Ints | None:
+        """Its own best candidates, if no index can find them."""
+        return None
 
     def matches(self, photos: Points) -> Mask:
         """Which photos a person would probably accept."""

@@ -1,16 +1,17 @@
 """The thesis's search methods, as it defines them: raw values and one distance, no reranking."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from retrieval.engine import distances
-from retrieval.engine.arrays import Floats, Mask, Ragged
+from retrieval.engine.arrays import Floats, Ints, Mask, Ragged, best_first
 from retrieval.engine.features import COMPONENTS
 from retrieval.engine.index.probe import Probe
 from retrieval.engine.jpeg import block_regions, window_pairs
+from retrieval.engine.once import once
 from retrieval.engine.ranking.cue import Contributions, Cue
 from retrieval.engine.ranking.stored import Fetch
 from retrieval.engine.space import Points
@@ -31,7 +32,7 @@ FOR_HISTOGRAMS = (*FOR_VECTORS, "intersection")
 @dataclass(frozen=True)
 class Method:
     label: str
-    components: tuple[str, ...]  # compared, or if `stored` is named, used to shortlist
+    components: tuple[str, ...]  # compared, or if `stored` is named, where thumbs look first
     distances: tuple[str, ...]  # the default first
     stored: str = ""  # what it reads of a signature, beside the vector
 
@@ -76,6 +77,7 @@ class ByMethod(Cue):
     # A match is at most this share of the typical distance away.
     MATCH_DISTANCE = 0.5
     TYPICAL_PHOTOS = 64
+    SCANNED_AT_ONCE = 5000
 
     def __init__(
         self, name: str, distance: str, examples: Points, sample: Points, fetch: Fetch
@@ -83,6 +85,7 @@ class ByMethod(Cue):
         self.name, self.method = name, METHODS[name]
         self.distance = distance or self.method.distances[0]
         self.examples, self.sample, self.fetch = examples, sample, fetch
+        self.loosely_probed = not self.method.stored
         usual = self.distances(sample.take(slice(self.TYPICAL_PHOTOS)))
         usual = usual[np.isfinite(usual)]
         self.typical = max(usual.mean(), 1e-6) if len(usual) else 1
@@ -99,27 +102,55 @@ class ByMethod(Cue):
     def matches(self, photos: Points) -> Mask:
         return self.contributions(photos)["method"] >= 1 / (1 + self.MATCH_DISTANCE)
 
+    def shortlist(self, allowed: Mask, count: int) -> Ints | None:
+        """The index knows nothing of what is stored beside the vector, so all of that is read."""
+        if not (self.method.stored and allowed.any()):
+            return None
+        ids = np.flatnonzero(allowed)[::-1]
+        parts = np.split(ids, range(self.SCANNED_AT_ONCE, len(ids), self.SCANNED_AT_ONCE))
+        return ids[best_first(-np.concatenate([*map(self._stored_distances, parts)]), count)]
+
     def distances(self, photos: Points) -> Floats:
         """The mean over the examples; infinite for a photo that lacks the feature."""
-        if self.method.stored == "window_bits":
-            bits = self.fetch(photos.ids)
-            each = [window_pairs.hamming(query, bits) for query in self.fetch(self.examples.ids)]
-        elif self.method.stored == "block_regions":
-            queries, regions = (
-                Ragged.from_halves(self.fetch(some.ids), block_regions.ROW_WIDTH)
-                for some in (self.examples, photos)
-            )
-            each = [_BETWEEN_REGIONS[self.name, self.distance](q, regions) for q in queries.split()]
-        else:
-            measure = _BETWEEN_VECTORS.get(self.distance) or partial(
-                distances.mahalanobis, population=np.nan_to_num(self._values(self.sample))
-            )
-            values = self._values(photos)
-            each = [measure(query, values) for query in self._values(self.examples)]
-        return np.asarray(np.nan_to_num(np.mean(each, axis=0), nan=np.inf, posinf=np.inf))
+        if self.method.stored:
+            return self._stored_distances(photos.ids)
+        return self._between(
+            *(each.vectors.raw(*self.method.components) for each in (self.examples, photos))
+        )
 
-    def _values(self, photos: Points) -> Floats:
-        if not self.method.stored:
-            return photos.vectors.raw(*self.method.components)
-        keys = Ragged.from_halves(self.fetch(photos.ids), 64)
-        return keys.reduce(np.add, keys.rows, np.nan)
+    def _stored_distances(self, ids: Ints) -> Floats:
+        queries, photos = self.fetch(self.examples.ids), self.fetch(ids)
+        if self.method.stored == "window_bits":
+            return _mean([window_pairs.hamming(query, photos) for query in queries])
+        if self.method.stored == "block_regions":
+            ours, theirs = (
+                Ragged.from_halves(each, block_regions.ROW_WIDTH) for each in (queries, photos)
+            )
+            return _mean(
+                [
+                    _BETWEEN_REGIONS[self.name, self.distance](query, theirs)
+                    for query in ours.split()
+                ]
+            )
+        return self._between(_keys(queries), _keys(photos))
+
+    def _between(self, queries: Floats, photos: Floats) -> Floats:
+        measure = _BETWEEN_VECTORS.get(self.distance) or partial(
+            distances.mahalanobis, population=self._population
+        )
+        return _mean([measure(query, photos) for query in queries])
+
+    @once
+    def _population(self) -> Floats:
+        if self.method.stored:
+            return np.nan_to_num(_keys(self.fetch(self.sample.ids)))
+        return self.sample.vectors.raw(*self.method.components)
+
+
+def _keys(stored: Sequence[bytes]) -> Floats:
+    keys = Ragged.from_halves(stored, 64)
+    return keys.reduce(np.add, keys.rows, np.nan)
+
+
+def _mean(per_example: list[Floats]) -> Floats:
+    return np.asarray(np.nan_to_num(np.mean(per_example, axis=0), nan=np.inf, posinf=np.inf))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from retrieval.engine.arrays import Mask
+from retrieval.engine.arrays import Ints, Mask
 from retrieval.engine.index.probe import Probe
 from retrieval.engine.ranking.cue import Contributions, Cue, combine
 from retrieval.engine.ranking.weights import Pins
@@ -28,6 +28,10 @@ class AllOf(Cue):
 
     def probe(self) -> Probe:
         return sum((cue.probe() for cue in self.cues), Probe()) * self.factor
+
+    def shortlist(self, allowed: Mask, count: int) -> Ints | None:
+        found = (cue.shortlist(allowed, count) for cue in self.cues)
+        return next((ids for ids in found if ids is not None), None)
 
     def matches(self, photos: Points) -> Mask:
         verdicts = [super().matches(photos), *(cue.matches(photos) for cue in self.cues)]

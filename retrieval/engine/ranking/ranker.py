@@ -76,6 +76,7 @@ class Ranker:
         self.collection, self.question = collection, question
         self.model: Cue = AllOf(question.cues)
         self.allowed = question.allowed.copy()
+        self.window = EXACT_LIMIT if any(cue.loosely_probed for cue in question.cues) else WINDOW
         self._loaded: dict[bytes, Points] = {}
         self._first = next(self._windows(self.allowed, self.model.probe()), np.empty(0, int))
         self.model.study(self._points(self._first))
@@ -146,13 +147,17 @@ class Ranker:
         if np.count_nonzero(members) <= EXACT_LIMIT:
             yield np.flatnonzero(members)[::-1]  # Equal scores list the newest first.
             return
-        count = WINDOW
-        found = self.collection.nearest(probe, members, count) if first is None else first
+        count = self.window
+        found = self._nearest(probe, members, count) if first is None else first
         while len(found):
-            yield from np.split(found, range(WINDOW, len(found), WINDOW))
+            yield from np.split(found, range(self.window, len(found), self.window))
             members, count = members.copy(), count * 4
             members[found] = False
-            found = self.collection.nearest(probe, members, count)
+            found = self._nearest(probe, members, count)
+
+    def _nearest(self, probe: Probe, members: Mask, count: int) -> Ints:
+        own = self.model.shortlist(members, count)
+        return self.collection.nearest(probe, members, count) if own is None else own
 
     def _points(self, ids: Ints) -> Points:
         if ids.tobytes() not in self._loaded:
@@ -173,7 +178,7 @@ class Ranker:
         else:
             good = divider(self.model.matches(photos)[order]) if still_good else 0
         # The end of an index's window is its weakest part, and the next may start stronger.
-        if len(ids) == WINDOW and good > 0.8 * WINDOW:
+        if len(ids) == self.window and good > 0.8 * self.window:
             good = len(order)
         rows = order[wanted]
         columns = {name: values[rows].tolist() for name, values in parts.items()}

@@ -19,6 +19,8 @@ Fetch = Callable[[Ints], Sequence[bytes]]
 class Known(Cue):
     """Scores that were worked out earlier, such as a classifier's."""
 
+    loosely_probed = True
+
     def __init__(
         self, name: str, scores: Callable[[Ints], Floats], probe: Probe, least: float = 0
     ) -> None:
@@ -38,6 +40,7 @@ class SimilarRegion(Cue):
     """Photos by the cosine of their region most like the given one."""
 
     LEAST_COSINE = 0.55
+    loosely_probed = True
 
     def __init__(self, region: Floats, fetch: Fetch, space: Space) -> None:
         self.region, self.fetch, self.space = region, fetch, space
