@@ -75,7 +75,7 @@ AUTH_PASSWORD_VALIDATORS = [
 AXES_FAILURE_LIMIT = 5
 AXES_COOLOFF_TIME = timedelta(minutes=5)
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
-AXES_LOCKOUT_TEMPLATE = "registration/locked.html"
+AXES_LOCKOUT_CALLABLE = "cbirsite.views.locked_out"
 AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
 LOGIN_URL = LOGOUT_REDIRECT_URL = "login"
@@ -251,6 +251,8 @@ LOGGING = {
     "loggers": {
         "django": {"handlers": []},
         "django.request": {"level": "ERROR"},
+        "axes": {"level": "WARNING"},
+        "botocore": {"level": "WARNING"},
         "kombu": {"level": "ERROR"},
         "celery": {"level": "WARNING"},
         "gunicorn.error": {"level": "WARNING", "handlers": [], "propagate": True},

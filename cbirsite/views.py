@@ -36,6 +36,10 @@ def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
     return refusal(request, str(exception) or "You may not do this.", 403)
 
 
+def locked_out(request: HttpRequest, *_: object) -> HttpResponse:
+    return refusal(request, "There were too many wrong passwords. Try again in five minutes.", 429)
+
+
 def status_page(request: HttpRequest) -> HttpResponse:
     access.admin(request)
     return render(request, "status.html", {"report": status.report()})

@@ -10,6 +10,7 @@ ERRORS = {
     "401": "No valid token",
     "403": "Not allowed",
     "404": "Missing, or not yours to see",
+    "411": "The request has no Content-Length",
     "413": "The request is too large",
     "415": "The body is in a format that is not accepted",
     "429": "Too many requests",
@@ -27,5 +28,11 @@ class Schema(AutoSchema):
 
     def _get_response_bodies(self, direction: Any = "response") -> Any:
         body = {"application/json": {"schema": {"type": "object"}}}
-        errors = {code: {"description": text, "content": body} for code, text in ERRORS.items()}
+        errors: dict[str, Any] = {
+            code: {"description": text, "content": body} for code, text in ERRORS.items()
+        }
+        errors["414"] = {
+            "description": "The URL is too long",
+            "content": {"text/html": {"schema": {"type": "string"}}},
+        }
         return super()._get_response_bodies(direction) | errors

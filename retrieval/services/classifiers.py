@@ -8,7 +8,7 @@ import numpy as np
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from gallery.models import Category, Clock
@@ -122,10 +122,20 @@ def retrain_if_stale(quiet: timedelta = QUIET) -> None:
         if Clock.objects.filter(labels_changed_at=clock.labels_changed_at).update(
             labels_changed_at=None
         ):
-            current = Q(activate=True, labels_revision=clock.labels_revision)
-            if not versions.filter(current | Q(active=True, pinned=True)).exists():
+            current = versions.filter(activate=True, labels_revision=clock.labels_revision)
+            if not (current.exists() or _is_pinned()):
                 with suppress(ValidationError):  # Too few labels yet.
                     request(None)
+
+
+def _is_pinned() -> bool:
+    """A chosen version stops counting once the categories that it tells apart are gone."""
+    chosen = predicting.active().get(Target.PHOTOS)
+    return bool(
+        chosen
+        and chosen.pinned
+        and len(set(chosen.classes).intersection(Category.objects.values_list("pk", flat=True))) > 1
+    )
 
 
 def run(classifier: Classifier, progress: Progress) -> None:

@@ -20,7 +20,7 @@ from retrieval.engine.space import Points
 
 SHARPNESS = 0.8
 AMPLITUDE = 0.4
-TRUST, TRUST_SPREAD = 0.5, 0.25
+TRUST, TRUST_SPREAD = 0.75, 0.25
 # Variances. A thumb down says little until some thumbs up show what it differs from.
 THUMB_NOISE = 0.05
 LONE_DOWN_NOISE = 0.7

@@ -17,8 +17,10 @@ def shuffled(ids: Ints, count: int) -> Ints:
 
 class InMemory:
     def __init__(self, vectors: Vectors) -> None:
+        # In one order however they were gathered, so that every process rounds alike.
+        vectors = vectors.take(shuffled(vectors.ids, len(vectors)))
         self.space = Space.fit(vectors)
-        self.sample = self.space.place(vectors.take(shuffled(vectors.ids, len(vectors))))
+        self.sample = self.space.place(vectors)
         self.rows = {photo: row for row, photo in enumerate(self.sample.ids.tolist())}
 
     def points(self, ids: Ints) -> Points:
