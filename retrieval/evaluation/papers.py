@@ -11,7 +11,7 @@ from django.db.models import QuerySet
 
 from retrieval.engine.arrays import Floats, Ints
 from retrieval.engine.classifiers import training
-from retrieval.engine.classifiers.model import photo_inputs
+from retrieval.engine.classifiers.model import Inputs, photo_inputs
 from retrieval.engine.ranking.methods import METHODS
 from retrieval.evaluation.comparison import Step
 from retrieval.evaluation.trial import Trial
@@ -44,9 +44,10 @@ PAPER_REGIONS_MEAN = 93.8
 
 MOST_QUERIES = 100
 TRAINING_REGIONS_PER_CLASS = 40
-REGION_SPLITS = 5
+TEST_REGIONS = 500
+REGION_SPLITS = 10
 REGION_CLASSIFIERS = {
-    "Patch tokens, logistic": ("tokens", "logistic"),
+    "Default: patch tokens, logistic": ("tokens", "logistic"),
     "Patch tokens, multi-level net": ("tokens", "multilevel"),
     "Paper's descriptor, multi-level net": ("paper", "multilevel"),
     "Paper's descriptor, SVM": ("paper", "svm_rbf"),
@@ -126,33 +127,57 @@ def region_table(labels: QuerySet[RegionLabel], seed: int, step: Step) -> Table:
         described = {name: ground_truth.of_regions(labels, name) for name in ("tokens", "paper")}
     except ValidationError as error:
         return _table(title, f"Not measured. {error.messages[0]}", [], [])
-    columns = []
+    measured = []
     for descriptor, kind in REGION_CLASSIFIERS.values():
         step()
         truth, inputs = described[descriptor]
-        precisions = []
-        for split in range(REGION_SPLITS):
-            train, test = _split_by_photo(truth, seed + split)
-            guesses = (
-                training.fit(kind, inputs.take(train), truth.targets[train])
-                .scores(inputs.values[test])
-                .argmax(axis=1)
+        measured.append(
+            np.mean(
+                [_precisions(kind, truth, inputs, seed + split) for split in range(REGION_SPLITS)],
+                axis=0,
             )
-            picked = guesses[:, None] == np.arange(len(truth.classes))
-            precisions.append(
-                100 * (picked * truth.targets[test]).sum(axis=0) / picked.sum(axis=0).clip(1)
-            )
-        columns.append(np.mean(precisions, axis=0))
+        )
+    as_in_paper, on_all = np.transpose(measured, (1, 2, 0))
+    train, test = _split_by_photo(truth, seed)
     rows = [
         [name, *each, PAPER_REGIONS.get(str(name))]
-        for name, each in zip(truth.classes, np.transpose(columns), strict=True)
+        for name, each in zip(truth.classes, as_in_paper, strict=True)
     ]
     return _table(
         title,
-        f"Precision, as the mean of {REGION_SPLITS} splits. The last trains on "
-        f"{len(train)} regions and tests on {len(test)} of other photos.",
+        f"Precision, as the mean of {REGION_SPLITS} splits by photo. The first "
+        f"trains on {len(train)} regions. "
+        f"It tests on {min(len(test), TEST_REGIONS)} of the other photos' "
+        f"{len(test)}, taken from each class in turn.",
         ["", *REGION_CLASSIFIERS, "Paper"],
-        [*rows, ["Average", *np.mean(columns, axis=1), PAPER_REGIONS_MEAN]],
+        [
+            *rows,
+            ["Average", *as_in_paper.mean(axis=0), PAPER_REGIONS_MEAN],
+            ["Average, tested on all of them", *on_all.mean(axis=0), None],
+        ],
+    )
+
+
+def _precisions(kind: str, truth: ground_truth.Truth, inputs: Inputs, seed: int) -> Floats:
+    """(2, classes): on a test set of the paper's size, and on all, where rare classes fare
+    worse.
+    """
+    train, test = _split_by_photo(truth, seed)
+    test = test[
+        np.argsort(training.ranks_in_class(truth.targets[test].argmax(axis=1), seed), kind="stable")
+    ]
+    guesses = (
+        training.fit(kind, inputs.take(train), truth.targets[train])
+        .scores(inputs.values[test])
+        .argmax(axis=1)
+    )
+    picked = guesses[:, None] == np.arange(len(truth.classes))
+    right = picked * truth.targets[test]
+    return np.array(
+        [
+            100 * right[:size].sum(axis=0) / picked[:size].sum(axis=0).clip(1)
+            for size in (TEST_REGIONS, None)
+        ]
     )
 
 

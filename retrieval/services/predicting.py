@@ -17,6 +17,7 @@ from retrieval.engine.arrays import Floats, Ragged
 from retrieval.engine.classifiers.model import Model, photo_inputs
 from retrieval.engine.classifiers.training import Progress
 from retrieval.engine.regions import keywords, tokens
+from retrieval.engine.regions.context import in_context
 from retrieval.engine.signature import read_region_map, unpack
 from retrieval.models import Classifier, Prediction, RegionKeyword, Signature
 from retrieval.services import signatures
@@ -25,8 +26,14 @@ Target = Classifier.Target
 # By photo id, the columns of its signature.
 Columns = Mapping[int, Mapping[str, Any]]
 
-COLUMNS = {Target.PHOTOS: ("layout", "vectors"), Target.REGIONS: ("region_vectors", "region_map")}
-DESCRIPTORS = {"tokens": "The encoder's patch tokens", "paper": "Colour moments and wavelets"}
+COLUMNS = {
+    Target.PHOTOS: ("layout", "vectors"),
+    Target.REGIONS: ("layout", "vectors", "region_vectors", "region_map"),
+}
+DESCRIPTORS = {
+    "tokens": "The encoder's patch tokens, in context",
+    "paper": "Colour moments and wavelets",
+}
 # A keyword is a filter, so it must be surer than a category, which is ranked.
 LEAST_REGION_CONFIDENCE = 0.65
 
@@ -52,11 +59,16 @@ def _model(pk: int, _created_at: object, kind: str) -> Model:
 def region_descriptors(photo_id: int, columns: Mapping[str, Any], descriptor: str) -> Floats:
     """One row per region; none if the photo was indexed without the model."""
     if descriptor == "tokens":
-        return Ragged.from_halves([columns["region_vectors"]], tokens.SIZE).rows
+        photo = unpack([(photo_id, columns["layout"], columns["vectors"])])
+        return in_context(_tokens(columns), read_region_map(columns["region_map"]), photo)
     from retrieval.engine.regions.descriptors import describe  # noqa: PLC0415 (rarely needed)
 
     working = files.rendition(Photo.objects.get(pk=photo_id), "working")
     return describe(Image.open(io.BytesIO(working)), read_region_map(columns["region_map"]))
+
+
+def _tokens(columns: Mapping[str, Any]) -> Floats:
+    return Ragged.from_halves([columns["region_vectors"]], tokens.SIZE).rows
 
 
 class Forecast:
@@ -123,7 +135,7 @@ class Forecast:
         rest.
         """
         columns = self.columns[photo_id]
-        vectors = region_descriptors(photo_id, columns, "tokens")
+        vectors = _tokens(columns)
         if not len(vectors):
             return []
         confidences = dict(keywords.built_in_confidences(vectors))
