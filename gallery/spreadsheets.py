@@ -6,16 +6,15 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 
-import charset_normalizer
 from django.core.exceptions import ValidationError
 from more_itertools import chunked
 
 from gallery import limits
-from gallery.text import words
+from gallery.text import decoded, words
 
 SEPARATORS = ",;\t|"
 # What spreadsheets save as. With every code page on offer, a short file is often misread.
-ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp1251", "cp932", "gb18030"]
+ENCODINGS = ["cp1252", "utf-8", "utf-8-sig", "utf-16", "cp1251", "cp932", "gb18030"]
 HEADER_WITHIN = 50
 # A spreadsheet would run this cell as a formula. Apostrophes count so that escaping can be undone.
 _FORMULA = re.compile(r"'*\s*[=+\-@＝＋－＠]|'*[\t\r]")  # noqa: RUF001
@@ -38,9 +37,7 @@ def read(
     `columns` maps each accepted heading to a field. The header is the first row that has one
     field from every set in `required`.
     """
-    text = str(
-        charset_normalizer.from_bytes(data, threshold=1, cp_isolation=ENCODINGS).best() or ""
-    )
+    text = decoded(data, ENCODINGS)
     for separator in SEPARATORS:
         reader = csv.reader(
             io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True

@@ -1,6 +1,9 @@
 """Names as people type them."""
 
 import unicodedata
+from collections.abc import Sequence
+
+import chardet
 
 
 def fold(text: str) -> str:
@@ -16,6 +19,14 @@ def words(text: str) -> list[str]:
         return character if kind[0] in "LNM" else f" {character} " if kind == "So" else " "
 
     return "".join(map(spaced, fold(text).replace("\N{VARIATION SELECTOR-16}", ""))).split()
+
+
+def decoded(data: bytes, encodings: Sequence[str]) -> str:
+    """In the likeliest of `encodings`; the first, if nothing tells them apart."""
+    found = chardet.detect(
+        data, max_bytes=len(data) + 1, include_encodings=encodings, no_match_encoding=encodings[0]
+    )
+    return data.decode(found["encoding"] or encodings[0], "replace")
 
 
 def storable(name: str) -> str:

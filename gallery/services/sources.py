@@ -14,17 +14,17 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-import charset_normalizer
-
 from gallery import limits
 from gallery.imaging.opening import UnreadableError
+from gallery.text import decoded
 
 Opener = Callable[[], AbstractContextManager[IO[bytes]]]
 
 # Office files are zips too.
 DOCUMENT_MARKS = {"[Content_Types].xml", "mimetype"}
 UTF8_NAMES_FLAG = 0x800
-ZIP_NAME_ENCODINGS = ["utf_8", "cp437", "cp932", "gbk", "cp866"]
+# With more single-byte code pages on offer, a short name in the format's own is misread.
+ZIP_NAME_ENCODINGS = ["cp437", "utf-8", "cp932", "gb18030"]
 
 
 @dataclass(frozen=True)
@@ -97,17 +97,14 @@ def _members(container: Incoming, archive: zipfile.ZipFile) -> Iterator[Incoming
         raise UnreadableError(f"The zip expands over {limits.ZIP_EXPANSION} times.")
     # Without the flag a name is in whatever the packer's system used, which zipfile read as cp437.
     legacy = {
-        m: m.filename.encode("cp437", "replace")
+        m: m.filename.replace("\n", " ").encode("cp437", "replace")
         for m in members
         if not m.flag_bits & UTF8_NAMES_FLAG
     }
-    guess = charset_normalizer.from_bytes(
-        b"\n".join(legacy.values()), cp_isolation=ZIP_NAME_ENCODINGS
-    ).best()
+    names = decoded(b"\n".join(legacy.values()), ZIP_NAME_ENCODINGS).split("\n")
+    renamed = dict(zip(legacy, names, strict=False))
     for member in members:
-        name = (
-            legacy[member].decode(guess.encoding) if guess and member in legacy else member.filename
-        )
+        name = renamed.get(member, member.filename)
         parts = [part for part in name.replace("\\", "/").split("/") if part not in {"", ".", ".."}]
         path = PurePosixPath(container.path).parent.joinpath(*parts).as_posix()
         yield Incoming(path, member.file_size, partial(_open_member, archive, member), in_zip=True)

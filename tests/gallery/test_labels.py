@@ -114,6 +114,11 @@ def test_a_file_as_people_save_it_gives_the_same_labels(curator, album, name):
     assert labels() == [("a.jpg", "Café", True), ("b.jpg", "Thé vert", True)]
 
 
+@pytest.mark.parametrize("name", ["Naë Mâvâ-Vuçbônü", "Taga 👩‍🔧 ✅", "Кошки", "写真"])
+def test_utf8_is_never_taken_for_another_encoding(curator, album, name):
+    assert send(curator, f"file,category\na.jpg,{name}".encode())["new_categories"] == [name]
+
+
 def test_a_preview_changes_nothing(curator, album):
     assert send(curator, CLEAN.encode(), apply=False) == {
         "labels": 2,

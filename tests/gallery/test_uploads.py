@@ -173,7 +173,8 @@ def test_a_zip_gives_its_photos_and_skips_junk_quietly(owner):
         ("café.jpg", "cp437"),
         ("café.jpg", "utf-8"),
         ("写真のテスト.jpg", "cp932"),
-        ("Фото для мамы.jpg", "cp866"),
+        ("我的照片.jpg", "gbk"),
+        ("Naë Mâvâ 👩‍🔧.jpg", "utf-8"),
     ],
 )
 def test_names_in_an_old_zip_are_read_in_their_encoding(owner, name, encoding):
