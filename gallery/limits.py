@@ -4,6 +4,7 @@ FILE_BYTES = 512 * 2**20
 UPLOAD_BYTES = 8 * 2**30
 UPLOAD_FILES = 500
 ZIP_ENTRIES = 50_000
+ZIP_DIRECTORY_BYTES = 32 * 2**20
 ZIP_EXPANDED_BYTES = 16 * 2**30
 # Photos barely compress, and even a blank scan stays well under this.
 ZIP_EXPANSION = 200

@@ -193,9 +193,9 @@ def merge(source: Category, target: Category) -> None:
 
 
 def delete_category(category: Category) -> None:
-    with changing() as edit:
+    with changing_many(Album.objects.none()):
         category.delete()
-        note_change(edit.revision)
+        note_change(Clock.read().revision)
 
 
 def _labels_of(photo_ids: Iterable[int]) -> dict[tuple[int, int], Label]:

@@ -37,6 +37,18 @@ class Incoming:
     link: Path | None = None  # the file to index in place
 
 
+class _ShortReads:
+    """zipfile reads a zip's whole list of entries at once, before they can be counted."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self.file, self.seek, self.tell, self.seekable = file, file.seek, file.tell, file.seekable
+
+    def read(self, size: int = -1) -> bytes:
+        if size > limits.ZIP_DIRECTORY_BYTES:
+            raise UnreadableError("The zip's list of entries is too long.")
+        return self.file.read(size)
+
+
 def stamp(path: str, size: int, modified: str) -> str:
     text = f"{path}\0{size}\0{modified}".encode(errors="replace")
     return hashlib.blake2b(text, digest_size=16).hexdigest() if modified else ""
@@ -76,7 +88,7 @@ def with_zips_opened(files: Iterable[Incoming]) -> Iterator[Incoming]:
                 if file.read(4) != b"PK\x03\x04" or incoming.link:
                     yield incoming
                 else:
-                    with zipfile.ZipFile(file) as archive:
+                    with zipfile.ZipFile(_ShortReads(file)) as archive:
                         yield from _members(incoming, archive)
         except UnreadableError as error:
             yield _refused(incoming.path, str(error))

@@ -76,7 +76,7 @@ class Asking:
         if self.lost and not self._is_led() and not any(self.thumbs.values()):
             self.allowed[:] = False
         # Whether anything but filters says which photos match.
-        self.selective = bool(self.thumbs) or self._is_led()
+        self.selective = bool(self.thumbs or self.cues)
         if query.category:
             self._read_category()
         self._rank_by_keywords()

@@ -189,6 +189,7 @@ def test_names_in_an_old_zip_are_read_in_their_encoding(owner, name, encoding):
     ("limit", "value", "reason"),
     [
         ("ZIP_ENTRIES", 1, "entries"),
+        ("ZIP_DIRECTORY_BYTES", 60, "list of entries"),
         ("ZIP_EXPANDED_BYTES", 100, "expands"),
         ("FILE_BYTES", 10_000, "200 times"),
     ],

@@ -95,6 +95,12 @@ def test_unwanted_words_and_examples_rank_lower(owner, shelf):
     assert shelf.names(owner.search(text="cat", exclude_text="blurred"))[-1] == "cat-1"
 
 
+def test_unwanted_words_alone_leave_their_photos_out_of_a_list_by_date(owner, shelf):
+    listed = set(shelf.subjects(owner.search(exclude_text="a cup of coffee", sort="newest")))
+    assert "cat" in listed
+    assert "coffee" not in listed
+
+
 def test_only_the_pages_box_reads_a_minus_sign(owner, shelf):
     assert owner.search(text="cat -coffee")["query"] == {"text": "cat -coffee"}
     owner.page('/search/?q=t-shirt -5 -people -"red car"')

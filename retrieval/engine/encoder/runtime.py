@@ -1,6 +1,9 @@
 """Runs the converted towers. One encoder serves any number of threads."""
 
+import timeit
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +14,10 @@ from sentencepiece import SentencePieceProcessor
 from retrieval.engine.arrays import Floats, unit
 from retrieval.engine.encoder import spec
 
+CPU = "CPUExecutionProvider"
+GPUS = {"CUDAExecutionProvider", "MIGraphXExecutionProvider"}
+LEAST_AGREEMENT = 0.995
+
 
 @dataclass(frozen=True)
 class Encoding:
@@ -18,13 +25,25 @@ class Encoding:
     patches: Floats  # (GRID_SIDE, GRID_SIDE, WIDTH); merged patches share a token
 
 
-def open_session(model: Path | bytes, threads: int) -> onnxruntime.InferenceSession:
+def open_session(
+    model: Path | bytes, threads: int, providers: Sequence[str] = ()
+) -> onnxruntime.InferenceSession:
     """`threads` per call; 0 means one per core."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     # Idle threads would otherwise spin on cores that the other processes need.
     options.add_session_config_entry("session.force_spinning_stop", "1")
-    return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+    return onnxruntime.InferenceSession(model, options, providers=[*providers, CPU])
+
+
+def is_better(
+    other: onnxruntime.InferenceSession, usual: onnxruntime.InferenceSession, rows: Floats
+) -> bool:
+    """Faster, with vectors that can share a library with the usual ones."""
+    calls = [partial(session.run, None, {"input": rows}) for session in (other, usual)]
+    ours, theirs = (unit(call()[0][0]) for call in calls)
+    other_seconds, usual_seconds = (min(timeit.repeat(call, number=1, repeat=3)) for call in calls)
+    return bool(ours @ theirs >= LEAST_AGREEMENT and other_seconds < usual_seconds)
 
 
 def patch_rows(image: Image.Image) -> Floats:
@@ -38,6 +57,11 @@ def patch_rows(image: Image.Image) -> Floats:
 class ImageEncoder:
     def __init__(self, folder: Path, threads: int = 1) -> None:
         self.session = open_session(folder / spec.IMAGE_FILE, threads)
+        if gpus := [name for name in onnxruntime.get_available_providers() if name in GPUS]:
+            on_gpu = open_session(folder / spec.IMAGE_FILE, threads, gpus)
+            trial = Image.effect_mandelbrot((256, 256), (-2, -1.5, 1, 1.5), 50).convert("RGB")
+            if is_better(on_gpu, self.session, patch_rows(trial)):
+                self.session = on_gpu
 
     def __call__(self, image: Image.Image) -> Encoding:
         pooled, patches = self.session.run(None, {"input": patch_rows(image)})

@@ -62,3 +62,6 @@ class CounterWords(Cue):
 
     def probe(self) -> Probe:
         return self.words.probe() * (-self.STRENGTH / 2)
+
+    def matches(self, photos: Points) -> Mask:
+        return np.asarray(photos.vectors.semantic @ self.words.text < LEAST_BEST)

@@ -1,9 +1,11 @@
 """Against vectors that `transformers` made: tools/reference_vectors.py."""
 
 import hashlib
+import timeit
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -13,7 +15,13 @@ from PIL import Image
 
 from retrieval.engine.arrays import unit
 from retrieval.engine.encoder import convert, spec, towers
-from retrieval.engine.encoder.runtime import ImageEncoder, TextEncoder, open_session, patch_rows
+from retrieval.engine.encoder.runtime import (
+    ImageEncoder,
+    TextEncoder,
+    is_better,
+    open_session,
+    patch_rows,
+)
 
 REFERENCE = np.load(Path(__file__).with_name("reference_vectors.npz"))
 PHOTOS = [
@@ -93,3 +101,17 @@ def test_conversion_gives_the_same_bytes_again(checkpoint, model):
         hashlib.sha256(again).digest()
         == hashlib.sha256((model / spec.IMAGE_FILE).read_bytes()).digest()
     )
+
+
+@pytest.mark.parametrize(
+    ("vector", "seconds", "better"), [([1, 0], 1, True), ([1, 0], 3, False), ([1, 0.2], 1, False)]
+)
+def test_another_device_is_used_only_if_it_agrees_and_is_faster(
+    monkeypatch, vector, seconds, better
+):
+    def device(vector):
+        return SimpleNamespace(run=lambda *_: [np.array([vector], np.float32)])
+
+    times = iter([[seconds], [2]])
+    monkeypatch.setattr(timeit, "repeat", lambda *_, **__: next(times))
+    assert is_better(device(vector), device([1, 0]), np.zeros(1)) is better
