@@ -23,7 +23,7 @@ STRATEGIES: dict[str, type[GaussianProcess | Mars | Rocchio]] = {
 }
 # Up to this many photos are all scored. More are scored a window at a time, in the index's order.
 EXACT_LIMIT = 2500
-WINDOW = 400
+WINDOW = 340
 BACKGROUND = 40
 WORTH_JUDGING_POOL = 400
 
