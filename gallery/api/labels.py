@@ -139,7 +139,7 @@ class LabelViewSet(common.ViewSet):
             request, rows.filter(photo=wanted["photo"]) if "photo" in wanted else rows, LabelOut
         )
 
-    @extend_schema(request=LabelsIn, responses=Changed)
+    @extend_schema(request=LabelsIn, responses={200: Changed})
     def create(self, request: Request) -> Response:
         """Label photos with a category."""
         user, body = access.curator(request), LabelsIn.read(request.data)
