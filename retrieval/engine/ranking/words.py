@@ -28,7 +28,7 @@ class Words(Cue):
         self.best = 0.0
 
     def study(self, candidates: Points) -> None:
-        self.best = self._cosines(candidates).max(initial=0)
+        self.best = self.cosines(candidates).max(initial=0)
 
     def contributions(self, photos: Points) -> Contributions:
         usual = self.space.mean[SEMANTIC] @ self.direction
@@ -41,10 +41,10 @@ class Words(Cue):
         return probe
 
     def matches(self, photos: Points) -> Mask:
-        close = self._cosines(photos) >= max(LEAST_COSINE, self.best - BEHIND_BEST)
+        close = self.cosines(photos) >= max(LEAST_COSINE, self.best - BEHIND_BEST)
         return close & (self.best >= LEAST_BEST)
 
-    def _cosines(self, photos: Points) -> Floats:
+    def cosines(self, photos: Points) -> Floats:
         return np.asarray(photos.vectors.semantic @ self.text)
 
 
@@ -64,4 +64,4 @@ class CounterWords(Cue):
         return self.words.probe() * (-self.STRENGTH / 2)
 
     def matches(self, photos: Points) -> Mask:
-        return np.asarray(photos.vectors.semantic @ self.words.text < LEAST_BEST)
+        return self.words.cosines(photos) < LEAST_BEST
