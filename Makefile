@@ -23,6 +23,7 @@ pin:
 	uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate pyproject.toml --extra dev -c requirements.txt -o requirements-dev.txt
 
 $(BIN)/python:
+	@$(PYTHON) -c 'import cbirsite'
 	$(PYTHON) -m venv .venv
 
 .venv/installed: requirements.txt | $(BIN)/python

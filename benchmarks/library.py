@@ -45,7 +45,7 @@ def fill(owner: User, real_ids: list[int], count: int) -> Album:
                 Photo,
                 "id owner_id sha256 key stored filename other_names title "
                 "media_type size width height camera taken_at added_at moment "
-                "erasing status error attempts",
+                "erasing status error attempts damaged title_typed file_keywords trashed_for",
                 [
                     (
                         pk,
@@ -68,14 +68,18 @@ def fill(owner: User, real_ids: list[int], count: int) -> Album:
                         "ready",
                         "",
                         0,
+                        False,
+                        False,
+                        "[]",
+                        "",
                     )
                     for pk, source, moment in zip(ids, sources, moments, strict=True)
                 ],
             )
             _insert(
                 Membership,
-                "album_id photo_id moment",
-                [(album.pk, *row) for row in zip(ids, moments, strict=True)],
+                "album_id photo_id moment sheltered",
+                [(album.pk, *row, False) for row in zip(ids, moments, strict=True)],
             )
             _insert(Change, "photo revision", [(pk, revision) for pk in ids])
             _insert(

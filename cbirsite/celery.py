@@ -13,7 +13,7 @@ NICENESS = 10
 
 app = Celery("cbirsite")
 app.config_from_object("django.conf:settings", namespace="CELERY")
-app.conf.update(imports=["retrieval.tasks"], worker_pool="threads", worker_concurrency=4)
+app.conf.update(imports=["retrieval.tasks"], worker_pool="threads", worker_concurrency=6)
 app.set_default()
 
 # With a receiver, Celery leaves Django's logging as it is.

@@ -28,6 +28,10 @@ SEARCH_SECONDS = Histogram(
 
 
 def time_requests(get_response: Handler) -> Handler:
+    # Several processes count in mapped files, and on a full disk a first write to one is fatal.
+    for route in SEARCH_ROUTES:
+        SEARCH_SECONDS.labels(route)
+
     def middleware(request: HttpRequest) -> HttpResponse:
         start = time.perf_counter()
         response = get_response(request)

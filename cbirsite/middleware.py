@@ -1,23 +1,25 @@
 """Turns what cannot be served into a clear answer."""
 
-import errno
 import logging
 from typing import Any
 
-from django.core.exceptions import ValidationError
-from django.db import OperationalError
+from django.conf import settings
+from django.core.exceptions import ObjectDoesNotExist, ValidationError
+from django.db import IntegrityError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.template.defaultfilters import filesizeformat
 
 from cbirsite.health import Handler
-from gallery import limits
+from gallery import disk, limits
+from gallery.imaging.sandbox import BusyError
 
 logger = logging.getLogger(__name__)
 
+UPLOAD_ROUTE = "api:album-photos"
 # Every other route takes a form's worth.
 BODY_LIMITS = {
-    "api:album-photos": limits.UPLOAD_BYTES,
+    UPLOAD_ROUTE: limits.UPLOAD_BYTES,
     "api:mask-import": limits.ATTACHMENT_BYTES,
     "api:label-import": limits.ATTACHMENT_BYTES,
     "api:search-list": limits.ATTACHMENT_BYTES,
@@ -30,38 +32,49 @@ class Refusals:
         self.get_response = get_response
 
     def __call__(self, request: HttpRequest) -> HttpResponse:
+        if len(request.META.get("QUERY_STRING", "")) + len(request.path) > limits.URL_LENGTH:
+            return HttpResponse("The URL is too long.", status=414)
         return self.get_response(request)
 
     def process_view(self, request: HttpRequest, *_: Any) -> HttpResponse | None:
-        limit = BODY_LIMITS.get(
-            request.resolver_match.view_name if request.resolver_match else "", limits.FORM_BYTES
-        )
-        length = request.headers.get("Content-Length", "")
-        if length.isdecimal() and int(length) > limit:
+        route = request.resolver_match.view_name if request.resolver_match else ""
+        limit = BODY_LIMITS.get(route, limits.FORM_BYTES)
+        stated = request.headers.get("Content-Length", "")
+        length = int(stated) if stated.isdecimal() else 0
+        if length > limit:
             return refusal(request, f"The request is larger than {filesizeformat(limit)}.", 413)
         # Django would read such a body as empty.
-        if not length and "chunked" in request.headers.get("Transfer-Encoding", ""):
+        if not stated and "chunked" in request.headers.get("Transfer-Encoding", ""):
             return refusal(request, "The request must have a Content-Length.", 411)
+        # A body is on the disk twice: as it came, and as its files.
+        if route != UPLOAD_ROUTE:
+            disk.make_room(2 * length)
+        elif length:
+            try:
+                disk.require(2 * length, settings.SCRATCH_DIR)
+            except OSError as error:
+                return self.process_exception(request, error)
         return None
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if isinstance(error, ValidationError):
             return refusal(request, " ".join(error.messages), 400)
-        if is_disk_full(error):
+        if isinstance(error, IntegrityError | ObjectDoesNotExist):
+            logger.warning("A request met another's change.", exc_info=error)
+            return refusal(request, "Someone else changed this at the same moment. Try again.", 409)
+        if isinstance(error, BusyError):
+            response = refusal(request, str(error), 503)
+            response["Retry-After"] = "5"
+            return response
+        if disk.is_full(error):
             logger.error("The disk is full: %s", error)
             return refusal(
-                request, "The server's disk is full. What was stored before is safe.", 507
+                request,
+                "The server's disk is full. What was stored before is safe, and emptying the "
+                "trash makes room.",
+                507,
             )
         return None
-
-
-def is_disk_full(error: Exception) -> bool:
-    if isinstance(error, OperationalError):
-        # SQLite reports a log that cannot grow as an I/O error.
-        return any(
-            sign in str(error) for sign in ("disk is full", "disk I/O error", "No space left")
-        )
-    return isinstance(error, OSError) and error.errno in {errno.ENOSPC, errno.EDQUOT, errno.EFBIG}
 
 
 def refusal(request: HttpRequest, detail: str, status: int) -> HttpResponse:

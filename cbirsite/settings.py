@@ -1,12 +1,14 @@
 """Settings come from the environment; docs/settings.md lists them."""
 
 import os
+import ssl
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 import dj_database_url
+import joblib
 import platformdirs
 from django.core.exceptions import ImproperlyConfigured
 
@@ -34,8 +36,13 @@ SCRATCH_DIR.mkdir(exist_ok=True)
 HOST = env("CBIR_HOST") or "127.0.0.1"
 PORT = int(env("PORT") or 8000)
 PUBLIC_URL = (env("CBIR_PUBLIC_URL") or f"http://127.0.0.1:{PORT}").rstrip("/")
-_usable_cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-CORES = int(env("CBIR_CORES") or _usable_cores or 1)
+# joblib also knows a container's share of the processor.
+CORES = int(env("CBIR_CORES") or joblib.cpu_count())
+WEB_PROCESSES = int(env("WEB_CONCURRENCY") or 1)
+# Each thread keeps a database connection, and more would only queue for the interpreter.
+WEB_THREADS = max(4, 16 // WEB_PROCESSES)
+# For all the photos that are being decoded on this machine at once.
+DECODING_BYTES = int(env("CBIR_DECODING_MB") or 1400) * 10**6
 # How long the work of a worker that died waits before another takes it.
 LEASE_SECONDS = float(env("CBIR_LEASE_SECONDS") or 20)
 
@@ -54,6 +61,7 @@ if PUBLIC_URL.startswith("https:"):
     SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
     SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+PROXIES = int(env("CBIR_PROXIES") or PUBLIC_URL.startswith("https:"))
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
         "default-src": ["'self'"],
@@ -75,6 +83,7 @@ AUTH_PASSWORD_VALIDATORS = [
 AXES_FAILURE_LIMIT = 5
 AXES_COOLOFF_TIME = timedelta(minutes=5)
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
+AXES_CLIENT_IP_CALLABLE = "cbirsite.clients.address"
 AXES_LOCKOUT_CALLABLE = "cbirsite.views.locked_out"
 AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
@@ -93,7 +102,10 @@ SQLITE: dict[str, Any] = {
         # A transaction that reads and then writes would otherwise fail without waiting its turn.
         "transaction_mode": "IMMEDIATE",
         "timeout": 120,
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA journal_size_limit=67108864",
+        # Without secure_delete, what was erased would stay readable in the file's free pages.
+        "init_command": (
+            "PRAGMA journal_mode=WAL; PRAGMA journal_size_limit=67108864; PRAGMA secure_delete=ON"
+        ),
     },
 }
 DATABASES = {"default": SQLITE}
@@ -105,7 +117,10 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 MEDIA_ROOT = DATA_DIR / "media"
 STORAGES: dict[str, dict[str, Any]] = {
-    "default": {"BACKEND": "gallery.storage.AtomicStorage", "OPTIONS": {"allow_overwrite": True}},
+    "default": {
+        "BACKEND": "gallery.storage.local.AtomicStorage",
+        "OPTIONS": {"allow_overwrite": True},
+    },
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
 if bucket := env("CBIR_S3_BUCKET"):
@@ -115,8 +130,8 @@ if bucket := env("CBIR_S3_BUCKET"):
         )
     # The endpoint and credentials come from the usual AWS_* variables.
     STORAGES["default"] = {
-        "BACKEND": "storages.backends.s3.S3Storage",
-        "OPTIONS": {"bucket_name": bucket, "max_memory_size": 2**24},
+        "BACKEND": "gallery.storage.bucket.BucketStorage",
+        "OPTIONS": {"bucket_name": bucket},
     }
 
 # Background work
@@ -128,7 +143,11 @@ if redis_url := env("REDIS_URL"):
         "socket_timeout": 10,
         "max_retries": 0,
     }
+    # Kombu would otherwise accept any certificate. Options in the URL replace these.
+    if redis_url.startswith("rediss:"):
+        CELERY_BROKER_USE_SSL = {"ssl_cert_reqs": ssl.CERT_REQUIRED, "ssl_check_hostname": True}
 else:
+    CELERY_BROKER_URL = "sqlite://localhost"
     CELERY_BROKER_TRANSPORT = "cbirsite.broker:Transport"
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = CELERY_TASK_IGNORE_RESULT = True
@@ -244,8 +263,13 @@ LOGGING = {
             "timestamp": True,
         },
     },
+    "filters": {"repeats": {"()": "cbirsite.logs.WithoutRepeats"}},
     "handlers": {
-        "stderr": {"class": "logging.StreamHandler", "formatter": env("CBIR_LOG_FORMAT") or "text"}
+        "stderr": {
+            "class": "logging.StreamHandler",
+            "formatter": env("CBIR_LOG_FORMAT") or "text",
+            "filters": ["repeats"],
+        }
     },
     "root": {"handlers": ["stderr"], "level": (env("CBIR_LOG_LEVEL") or "warning").upper()},
     "loggers": {
@@ -253,9 +277,8 @@ LOGGING = {
         "django.request": {"level": "ERROR"},
         "axes": {"level": "WARNING"},
         "botocore": {"level": "WARNING"},
-        "kombu": {"level": "ERROR"},
+        "kombu": {"level": "WARNING"},
         "celery": {"level": "WARNING"},
-        "gunicorn.error": {"level": "WARNING", "handlers": [], "propagate": True},
-        "gunicorn.access": {"level": "WARNING", "handlers": []},
+        "uvicorn": {"level": "WARNING"},
     },
 }

@@ -36,6 +36,7 @@ class Report:
     workers: list[Worker]
     model: str
     model_ready: bool
+    model_state: model_cache.State
     database: str
     free_bytes: int
 
@@ -69,6 +70,7 @@ def report() -> Report:
         workers=list(live_workers()),
         model=spec.REPOSITORY,
         model_ready=model_cache.is_ready(),
+        model_state=model_cache.state(),
         database=connection.display_name,
         free_bytes=shutil.disk_usage(settings.DATA_DIR).free,
     )

@@ -41,6 +41,10 @@ class Child:
             if not self.until_success:
                 logger.warning("The %s ended with code %s, and will be restarted.", self.name, code)
 
+    def run_again(self) -> None:
+        """If it has finished."""
+        self.due = 0 if self.due == float("inf") else self.due
+
     def kill(self) -> None:
         """With whatever it has started."""
         if self.process:

@@ -3,12 +3,15 @@
 A backup is laid out as a data folder is, so one piece of code reads either.
 """
 
+import os
+import shutil
 import sqlite3
-import sys
 import tempfile
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from django.apps import apps
@@ -24,45 +27,54 @@ from django.utils import timezone
 from more_itertools import chunked
 from tqdm import tqdm
 
-from gallery.models import Album, Photo
+from gallery import disk
+from gallery.batches import batches
+from gallery.models import Album, Change, Photo
 from gallery.services import files
 from gallery.services.changes import recount
-from gallery.storage import ORIGINALS, AtomicStorage
+from gallery.storage import ORIGINALS
+from gallery.storage.local import AtomicStorage
 from retrieval import shortlist
 
 DATABASE_FILE, MEDIA = "db.sqlite3", "media"
 OTHER = "transfer"
 # Previews are large and quick to make again. These two would need every original decoded.
-COPIED_FOLDERS = (ORIGINALS, "thumbnails", "working")
-COPIERS = 8
+COPIED_RENDITIONS = ("thumbnails", "working")
 
 
-def back_up(target: Path) -> int:
-    """The database file is put in place last, so only a finished backup has one. Counts photos."""
-    draft = target / f"{DATABASE_FILE}.draft"
-    draft.unlink(missing_ok=True)
-    if connection.vendor == "sqlite":
-        _copy_sqlite(Path(connection.settings_dict["NAME"]), draft)
-    with _opened(draft):
-        if connection.vendor != "sqlite":
-            with transaction.atomic(), connection.cursor() as cursor:
-                cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
-                _copy_tables(DEFAULT_DB_ALIAS, OTHER)
-        lost = _copy_files(OTHER, default_storage, _media(target))
-        # Photos erased since the snapshot are erased in it too.
-        for photo in lost:
-            if Photo.objects.filter(pk=photo.pk, erasing=False).exists():
-                _report_missing(photo)
-            else:
-                Photo.objects.using(OTHER).filter(pk=photo.pk).update(
-                    erasing=True, trashed_at=timezone.now()
-                )
-        count = Photo.objects.using(OTHER).filter(erasing=False).count()
-    draft.replace(target / DATABASE_FILE)
-    return count
+@dataclass(frozen=True)
+class Result:
+    photos: int
+    problems: list[str]
 
 
-def restore(source: Path) -> int:
+def back_up(target: Path, checksums: bool) -> Result:
+    """The database file is put in place last, so only a finished backup has one."""
+    media, draft = _media(target), target / f"{DATABASE_FILE}.draft"
+    media.remove_drafts()
+    _remove_database(draft)
+    try:
+        if connection.vendor == "sqlite":
+            _copy_sqlite(Path(connection.settings_dict["NAME"]), draft)
+        with _opened(draft):
+            if connection.vendor != "sqlite":
+                with transaction.atomic(), connection.cursor() as cursor:
+                    cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+                    _copy_tables(DEFAULT_DB_ALIAS, OTHER)
+            faulty = _copy_files(default_storage, media, checksums)
+            problems = [_follow_up(photo, media, checksums) for photo in faulty]
+            count = Photo.objects.using(OTHER).filter(erasing=False).count()
+        # Or it could not be opened on a read-only disk.
+        with closing(sqlite3.connect(draft)) as database:
+            database.execute("PRAGMA journal_mode=DELETE")
+        _remove_database(target / DATABASE_FILE, only_logs=True)
+        draft.replace(target / DATABASE_FILE)
+    finally:
+        _remove_database(draft)
+    return Result(count, list(filter(None, problems)))
+
+
+def restore(source: Path) -> Result:
     """Into an empty library. `source` is only read, and a failed restore can be run again."""
     if not (source / DATABASE_FILE).is_file():
         raise CommandError(f"{source} is neither a finished backup nor a data folder.")
@@ -70,10 +82,11 @@ def restore(source: Path) -> int:
     if User.objects.exists() or Photo.objects.exists():
         raise CommandError("This library is not empty. Restore into a new data folder or database.")
     with tempfile.TemporaryDirectory(dir=settings.SCRATCH_DIR) as scratch:
-        _copy_sqlite(source / DATABASE_FILE, copy := Path(scratch) / DATABASE_FILE)
+        _copy_unwritten(source / DATABASE_FILE, copy := Path(scratch) / DATABASE_FILE)
         with _opened(copy):
-            for photo in _copy_files(OTHER, _media(source), default_storage):
-                _report_missing(photo)
+            faulty = _copy_files(_media(source), default_storage, checksums=True)
+            for batch in batches(photo.pk for photo in faulty):
+                Photo.objects.using(OTHER).filter(pk__in=batch).update(damaged=True)
             if connection.vendor != "sqlite":
                 _copy_tables(OTHER, DEFAULT_DB_ALIAS)
         if connection.vendor == "sqlite":
@@ -81,15 +94,46 @@ def restore(source: Path) -> int:
     recount(Album.objects.all())
     shortlist.index().clear()
     shortlist.index().sync()
-    return Photo.objects.filter(erasing=False).count()
+    problems = [files.complaint(photo, fault) for photo, fault in faulty.items()]
+    return Result(Photo.objects.filter(erasing=False).count(), problems)
 
 
-def _report_missing(photo: Photo) -> None:
-    tqdm.write(f"The original of photo {photo.pk}, {photo.filename}, is missing.", sys.stderr)
+def _follow_up(photo: Photo, media: Storage, checksums: bool) -> str:
+    """What is wrong with its original, unless it was only erased or mended since the snapshot."""
+    in_snapshot = Photo.objects.using(OTHER).filter(pk=photo.pk)
+    if not (now := Photo.objects.filter(pk=photo.pk, erasing=False).first()):
+        in_snapshot.update(erasing=True, trashed_at=timezone.now())
+        return ""
+    in_snapshot.update(key=now.key)
+    files.record_fault(now, fault := _copy_photo(now, default_storage, media, checksums))
+    if not fault:
+        return ""
+    if files.fault_in(now, True, media):
+        return files.complaint(now, fault)
+    good = media.path(files.name(ORIGINALS, now.key))
+    return f"{files.complaint(now, fault)} This backup has a good copy: {good}"
 
 
-def _media(folder: Path) -> Storage:
+def _media(folder: Path) -> AtomicStorage:
     return AtomicStorage(folder / MEDIA, allow_overwrite=True)
+
+
+def _remove_database(path: Path, only_logs: bool = False) -> None:
+    for ending in ("", "-wal", "-shm", "-journal")[only_logs:]:
+        Path(f"{path}{ending}").unlink(missing_ok=True)
+
+
+def _copy_unwritten(source: Path, target: Path) -> None:
+    """SQLite would write beside a file that keeps a log, and cannot on a read-only disk."""
+    log = Path(f"{source}-wal")
+    if log.exists() and os.access(source.parent, os.W_OK):  # A site may be running on it.
+        return _copy_sqlite(source, target)
+    plain = target.with_name("plain")
+    shutil.copyfile(source, plain)
+    if log.exists():
+        shutil.copyfile(log, f"{plain}-wal")
+    _copy_sqlite(plain, target)
+    return _remove_database(plain)
 
 
 def _copy_sqlite(source: Path, target: Path) -> None:
@@ -101,7 +145,7 @@ def _copy_sqlite(source: Path, target: Path) -> None:
         ):
             old.backup(new)
     except sqlite3.DatabaseError as error:
-        raise CommandError(f"{source} cannot be copied: {error}.") from error
+        raise CommandError(f"The database cannot be copied: {error}.") from error
 
 
 @contextmanager
@@ -141,34 +185,56 @@ def _copy_tables(source: str, target: str) -> None:
                 model._base_manager._insert(rows, fields=fields, using=target, raw=True)  # type: ignore[attr-defined]
         for statement in database.ops.sequence_reset_sql(no_style(), models):
             cursor.execute(statement)
+        # Saved searches still hold erased photos' ids, which new photos must not get.
+        if last := Change.objects.using(target).order_by("pk").last():
+            if database.vendor == "sqlite":
+                cursor.execute("DELETE FROM sqlite_sequence WHERE name = 'gallery_photo'")
+                cursor.execute(
+                    "INSERT INTO sqlite_sequence VALUES ('gallery_photo', %s)", [last.pk]
+                )
+            else:
+                cursor.execute(
+                    "SELECT setval(pg_get_serial_sequence('gallery_photo', 'id'), %s)", [last.pk]
+                )
 
 
-def _copy_files(database: str, source: Storage, target: Storage) -> list[Photo]:
-    """Returns the photos whose original is missing. Files never change, so a rerun skips them."""
+def _copy_files(source: Storage, target: Storage, checksums: bool) -> dict[Photo, files.Fault]:
+    """Those of the database OTHER. Returns the photos whose original in `source` has a fault."""
+    photos = Photo.objects.using(OTHER).filter(erasing=False)
+    rows = photos.only("key", "stored", "filename", "sha256", "size").iterator()
+    copy = partial(_copy_photo, source=source, target=target, checksums=checksums)
+    faulty: dict[Photo, files.Fault] = {}
+    with ThreadPoolExecutor(files.CHECKERS) as pool:
+        shown = tqdm(rows, "Copying photos", photos.count(), unit="photo", disable=None)
+        for batch in chunked(shown, 500):
+            faults = zip(batch, pool.map(copy, batch), strict=True)
+            faulty |= {photo: fault for photo, fault in faults if fault}
+    return faulty
 
-    def copy(photo: Photo) -> bool:
-        for folder in COPIED_FOLDERS:
-            if not target.exists(name := files.name(folder, photo.key)):
-                try:
-                    with source.open(name) as file:
-                        target.save(name, file)
-                except FileNotFoundError:
-                    if folder == ORIGINALS and photo.stored:
-                        return False
-        return True
 
-    photos, lost = (
-        Photo.objects.using(database).filter(erasing=False).only("key", "stored", "filename"),
-        [],
-    )
-    with ThreadPoolExecutor(COPIERS) as pool:
-        for batch in chunked(
-            tqdm(photos.iterator(), "Copying photos", photos.count(), unit="photo", disable=None),
-            500,
+def _copy_photo(photo: Photo, source: Storage, target: Storage, checksums: bool) -> files.Fault:
+    """A good copy is never replaced, and a damaged original is kept if there is none better."""
+
+    def copy(folder: str) -> None:
+        with (
+            suppress(FileNotFoundError),
+            source.open(name := files.name(folder, photo.key)) as file,
         ):
-            lost += [
-                photo
-                for photo, whole in zip(batch, pool.map(copy, batch), strict=True)
-                if not whole
-            ]
-    return lost
+            target.save(name, file)
+
+    for folder in COPIED_RENDITIONS:
+        if not target.exists(files.name(folder, photo.key)):
+            copy(folder)
+    if not photo.stored:
+        return ""
+    copied = files.fault_in(photo, checksums, target)
+    fault = files.fault_in(photo, checksums or bool(copied), source)
+    if copied == "missing" or (copied and not fault):
+        try:
+            copy(ORIGINALS)
+        except OSError as error:
+            if not fault or disk.is_full(error):
+                raise
+        # It may have been erased between the look and the copy.
+        return fault or files.fault_in(photo, False, target)
+    return fault

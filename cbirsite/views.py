@@ -1,6 +1,6 @@
 """Pages and calls about the site as a whole."""
 
-from typing import Any
+from typing import Any, get_args
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
@@ -23,7 +23,7 @@ from retrieval import model_cache
 
 def page_frame(request: HttpRequest) -> dict[str, Any]:
     return {
-        "model_missing": not model_cache.is_ready(),
+        "model_state": model_cache.state(),
         "is_curator": SimpleLazyObject(lambda: access.is_curator(access.signed_in(request))),
     }
 
@@ -74,6 +74,7 @@ class StatusOut(Out):
     workers = WorkerOut(many=True)
     model = serializers.CharField()
     model_ready = serializers.BooleanField()
+    model_state = serializers.ChoiceField(get_args(model_cache.State))
     database = serializers.CharField()
     free_bytes = serializers.IntegerField()
 

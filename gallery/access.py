@@ -72,7 +72,7 @@ def photo_filter(user: User, need: Need = "view", through: str = "") -> Q:
 def album(user: User, album_id: int | str, need: Need = "view") -> Album:
     if found := albums(user, need).filter(pk=album_id).first():
         return found
-    if albums(user).filter(pk=album_id).exists():
+    if need != "view" and albums(user).filter(pk=album_id).exists():
         raise PermissionDenied(_REFUSALS[need])
     raise Http404("No such album.")
 
@@ -80,7 +80,7 @@ def album(user: User, album_id: int | str, need: Need = "view") -> Album:
 def photo(user: User, photo_id: int | str, need: Need = "view") -> Photo:
     if found := photos(user, need).filter(pk=photo_id).first():
         return found
-    if photos(user).filter(pk=photo_id).exists():
+    if need != "view" and photos(user).filter(pk=photo_id).exists():
         raise PermissionDenied(_REFUSALS[need])
     raise Http404("No such photo.")
 

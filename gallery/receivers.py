@@ -1,11 +1,11 @@
 from typing import Any
 
 from django.contrib.auth.models import Group, User
-from django.db.models.signals import post_migrate, pre_delete
+from django.db.models.signals import post_migrate, pre_delete, pre_save
 from django.dispatch import receiver
 
 from gallery.access import CURATORS
-from gallery.services import trash
+from gallery.services import erasing
 
 
 @receiver(post_migrate)
@@ -15,4 +15,13 @@ def create_curators_group(using: str, **_: Any) -> None:
 
 @receiver(pre_delete, sender=User)
 def erase_files_with_their_owner(instance: User, **_: Any) -> None:
-    trash.erase_library(instance)
+    erasing.erase_library(instance)
+
+
+@receiver(pre_save, sender=User)
+def end_tokens_with_the_password(instance: User, **_: Any) -> None:
+    """Here, so that it holds for the API, a link, the admin and Django's own command alike."""
+    # Signing in may store a stronger hash of the same password. Django then leaves this unset.
+    chosen = instance._password is not None or not instance.has_usable_password()  # type: ignore[attr-defined]
+    if chosen and User.objects.filter(pk=instance.pk).exclude(password=instance.password).exists():
+        instance.tokens.all().delete()

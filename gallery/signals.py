@@ -4,3 +4,7 @@ from django.dispatch import Signal
 
 # Sent after the commit.
 photos_pending = Signal()
+# Sent inside the transaction, with `photos`: a query for those whose every trace must go.
+photos_erasing = Signal()
+# Sent inside the transaction, with the `photo` whose file now holds other bytes.
+photo_edited = Signal()

@@ -1,7 +1,8 @@
 """Names as people type them."""
 
+import csv
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import chardet
 
@@ -21,12 +22,25 @@ def words(text: str) -> list[str]:
     return "".join(map(spaced, fold(text).replace("\N{VARIATION SELECTOR-16}", ""))).split()
 
 
-def decoded(data: bytes, encodings: Sequence[str]) -> str:
-    """In the likeliest of `encodings`; the first, if nothing tells them apart."""
+def encoding_of(data: bytes, encodings: Sequence[str]) -> str:
+    """The likeliest of `encodings`; the first, if nothing tells them apart."""
     found = chardet.detect(
         data, max_bytes=len(data) + 1, include_encodings=encodings, no_match_encoding=encodings[0]
     )
-    return data.decode(found["encoding"] or encodings[0], "replace")
+    return found["encoding"] or encodings[0]
+
+
+def split_list(text: str) -> list[str]:
+    """Names with commas between. One that holds a comma is quoted, as in CSV."""
+    cells = next(csv.reader([" ".join(text.split())], skipinitialspace=True), [])
+    return list(filter(None, map(str.strip, cells)))
+
+
+def join_list(names: Iterable[str]) -> str:
+    return ", ".join(
+        '"{}"'.format(name.replace('"', '""')) if "," in name or name.startswith('"') else name
+        for name in names
+    )
 
 
 def storable(name: str) -> str:

@@ -5,4 +5,4 @@ class RetrievalConfig(AppConfig):
     name = "retrieval"
 
     def ready(self) -> None:
-        from retrieval import waking  # noqa: F401, PLC0415 (it listens for new photos)
+        from retrieval import receivers, waking  # noqa: F401, PLC0415 (they listen to the gallery)

@@ -1,16 +1,22 @@
 """Celery tasks. A message carries no work: it only says that some may be waiting in the rows."""
 
+import logging
 import threading
 from collections.abc import Callable
 from functools import wraps
 
 from celery import shared_task
 
-from gallery.services import trash
+from gallery import disk
+from gallery.services import erasing, faults, loose_files
 from retrieval import shortlist
 from retrieval.evaluation import runs
 from retrieval.models import Evaluation
-from retrieval.services import classifiers, indexing, jobs, leases, stream_keys
+from retrieval.services import classifiers, duplicates, indexing, jobs, leases, stream_keys
+
+logger = logging.getLogger(__name__)
+
+OUTAGE_SECONDS = 3
 
 
 def one_at_a_time(work: Callable[[], None]) -> Callable[[], None]:
@@ -24,6 +30,11 @@ def one_at_a_time(work: Callable[[], None]) -> Callable[[], None]:
             try:
                 wanted.clear()
                 work()
+            except Exception as error:
+                if not faults.is_outage(error):
+                    raise
+                logger.warning("Work waits, and will be tried again: %s", error)
+                leases.stopping.wait(OUTAGE_SECONDS)
             finally:
                 running.release()
 
@@ -39,8 +50,17 @@ def index_photos() -> None:
 @shared_task
 @one_at_a_time
 def tidy() -> None:
+    # Whatever frees room comes first, since the rest may need some.
+    loose_files.sweep()
+    erasing.erase_marked(seconds=30)
+    disk.refill_reserve()
     shortlist.index().sync()
-    trash.erase_marked(seconds=30)
+
+
+@shared_task
+@one_at_a_time
+def compare_lookalikes() -> None:
+    duplicates.compare_waiting(lambda: leases.stopping.is_set() or indexing.waiting().exists())
 
 
 @shared_task

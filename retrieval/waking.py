@@ -11,7 +11,12 @@ from gallery.signals import photos_pending
 logger = logging.getLogger(__name__)
 
 INDEXING, TRAINING = "indexing", "training"
-QUEUES = {"index_photos": INDEXING, "tidy": INDEXING, "run_jobs": TRAINING}
+QUEUES = {
+    "index_photos": INDEXING,
+    "tidy": INDEXING,
+    "compare_lookalikes": INDEXING,
+    "run_jobs": TRAINING,
+}
 
 
 def wake(task: str) -> None:

@@ -3,6 +3,7 @@ from functools import cache
 
 import pytest
 from django.core.cache import cache as django_cache
+from django.core.management import call_command
 from hypothesis import settings as hypothesis
 
 from gallery.services import photo_sets
@@ -35,14 +36,25 @@ def model():
         yield model_cache.folder()
 
 
-@pytest.fixture
-def library(model, transactional_db, settings, tmp_path):
-    """Empty, with nothing remembered of the last test's."""
-    settings.MEDIA_ROOT = tmp_path / "media"
+def forget_library():
     photo_sets.forget()
     scopes.forget()
     django_cache.clear()
     shortlist.index().clear()
+
+
+def start_again(settings, folder):
+    """A second empty library within one test."""
+    call_command("flush", interactive=False, verbosity=0, allow_cascade=True)
+    settings.MEDIA_ROOT = folder / "media"
+    forget_library()
+
+
+@pytest.fixture
+def library(model, transactional_db, settings, tmp_path):
+    """Empty, with nothing remembered of the last test's."""
+    settings.MEDIA_ROOT = tmp_path / "media"
+    forget_library()
     yield
     shortlist.index().clear()
 

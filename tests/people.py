@@ -1,9 +1,11 @@
 """A user of the site in this process, through its API and pages."""
 
+import io
 import json
 import uuid
 from datetime import timedelta
 
+from django.core.management import call_command
 from django.test import Client
 
 from gallery.services import accounts
@@ -100,6 +102,26 @@ class Person:
             )
             album.update(zip(files, (arrival["photo"] for arrival in arrivals), strict=True))
             work()
+
+    def photo(self, photo):
+        return self.get(f"photos/{photo}/")
+
+    def listed(self, path):
+        """The ids in a list, such as an album's photos or the trash."""
+        return {each["id"] for each in self.everything(self.get(path))}
+
+    def share(self, album, person, role):
+        self.post(f"albums/{album.id}/shares/", username=person.user.username, role=role)
+
+    def erase(self, *photos):
+        self.post("photos/discard/", photos=list(photos))
+        self.post("trash/empty/")
+
+    def scan(self, folder, *options):
+        """What `import_folder` prints."""
+        printed, owner = io.StringIO(), f"--owner={self.user.username}"
+        call_command("import_folder", folder, owner, *options, stdout=printed)
+        return printed.getvalue()
 
     def search(self, status=None, **query):
         return self.post("searches/", status, **query)

@@ -107,3 +107,13 @@ def write_folder(root, files):
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).write_bytes(content)
     return root
+
+
+def keyworded(image, *keywords, title=""):
+    """A JPEG as an editor saves it: the same pixels, and XMP."""
+    items = "".join(f"<rdf:li>{keyword}</rdf:li>" for keyword in keywords)
+    xmp = f"""<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">
+    <rdf:Description xmlns:dc="http://purl.org/dc/elements/1.1/">
+    <dc:title><rdf:Alt><rdf:li>{title}</rdf:li></rdf:Alt></dc:title>
+    <dc:subject><rdf:Bag>{items}</rdf:Bag></dc:subject></rdf:Description></rdf:RDF>"""
+    return encoded(image, xmp=xmp.encode())

@@ -34,16 +34,18 @@ class CategoryAdmin(CuratedAdmin):
     def example(self, category: Any) -> str:
         return thumbnail(category.first_photo)
 
+    def save_model(self, request: HttpRequest, obj: Category, form: Any, change: bool) -> None:
+        if form.has_changed():
+            obj.save()
+
     def delete_model(self, request: HttpRequest, obj: Category) -> None:
-        labels.check_reach(access.signed_in(request), obj)
-        labels.delete_category(obj)
+        labels.delete_category(access.signed_in(request), obj)
 
     @admin.action(description="Merge into the category")
     def merge(self, request: HttpRequest, queryset: QuerySet[Category]) -> None:
         if target := chosen_category(request):
             for source in queryset.exclude(pk=target.pk):
-                labels.check_reach(access.signed_in(request), source)
-                labels.merge(source, target)
+                labels.merge(access.signed_in(request), source, target)
 
 
 @admin.register(Label)
@@ -78,7 +80,8 @@ class LabelAdmin(CuratedAdmin):
         return thumbnail(label.photo_id)
 
     def save_model(self, request: HttpRequest, obj: Label, form: Any, change: bool) -> None:
-        labels.label(access.signed_in(request), obj.category, [obj.photo_id], obj.belongs)
+        if form.has_changed() or not change:
+            labels.label(access.signed_in(request), obj.category, [obj.photo_id], obj.belongs)
         obj.pk = Label.objects.get(photo=obj.photo_id, category=obj.category).pk
 
     def delete_model(self, request: HttpRequest, obj: Label) -> None:

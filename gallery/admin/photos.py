@@ -47,7 +47,7 @@ class AlbumAdmin(CuratedAdmin):
         return thumbnail(album.cover)
 
     def save_model(self, request: HttpRequest, obj: Album, form: Any, change: bool) -> None:
-        obj.save(update_fields=["name"])
+        obj.save(update_fields=form.changed_data)
 
     def delete_model(self, request: HttpRequest, obj: Album) -> None:
         if not self.has_delete_permission(request, obj):
@@ -127,7 +127,8 @@ class PhotoAdmin(CuratedAdmin):
         return ", ".join(map(str, photo.labels.all()))
 
     def save_model(self, request: HttpRequest, obj: Photo, form: Any, change: bool) -> None:
-        naming.describe(obj, title=obj.title)
+        if form.has_changed():
+            naming.describe(obj, title=obj.title)
 
     def delete_model(self, request: HttpRequest, obj: Photo) -> None:
         self.delete_queryset(request, Photo.objects.filter(pk=obj.pk))

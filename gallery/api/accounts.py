@@ -8,7 +8,6 @@ from rest_framework import serializers
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.validators import UniqueValidator
 
 from gallery import access, limits
 from gallery.api import common
@@ -40,20 +39,26 @@ class UserOut(Out):
         return access.is_curator(user)
 
 
+class Username(serializers.CharField):
+    def to_internal_value(self, data: str) -> str:
+        """As it would be stored, which is what must be checked."""
+        return User.normalize_username(super().to_internal_value(data))
+
+
 class InvitationIn(In):
-    username = serializers.CharField(
-        max_length=150,
-        validators=[
-            UnicodeUsernameValidator(),
-            UniqueValidator(User.objects.all(), "This name is taken.", "iexact"),
-        ],
-    )
+    username = Username(max_length=150, validators=[UnicodeUsernameValidator()])
     curator = serializers.BooleanField(default=False)
+
+    def validate_username(self, username: str) -> str:
+        if accounts.called(username):
+            raise serializers.ValidationError("This name is taken.")
+        return username
 
 
 class LinkOut(Out):
+    username = serializers.CharField()
     link = serializers.URLField(
-        help_text="Where the user sets a password: once, and within three days."
+        help_text="Where the user sets a password: once, within three days, until a newer link."
     )
 
 
@@ -93,22 +98,14 @@ class UserViewSet(common.ViewSet):
         """Invite someone. For admins."""
         access.admin(request)
         user = accounts.invite(**InvitationIn.read(request.data))
-        return Response(
-            {"link": request.build_absolute_uri(accounts.password_path(user))}, status=201
-        )
+        return Response(_link(request, user), status=201)
 
     @extend_schema(request=None, responses=LinkOut)
     @action(detail=True, methods=["post"])
     def reset(self, request: Request, pk: int) -> Response:
         """A link for a user who has lost the password. For admins."""
         access.admin(request)
-        return Response(
-            {
-                "link": request.build_absolute_uri(
-                    accounts.password_path(get_object_or_404(User, pk=pk))
-                )
-            }
-        )
+        return Response(_link(request, get_object_or_404(User, pk=pk)))
 
     @extend_schema(responses=UserOut)
     @action(detail=False)
@@ -118,7 +115,7 @@ class UserViewSet(common.ViewSet):
     @extend_schema(request=PasswordIn, responses={204: None})
     @action(detail=False, methods=["post"])
     def password(self, request: Request) -> Response:
-        """Change your own. Your other browsers are signed out."""
+        """Change your own. Your other browsers are signed out, and all your tokens end."""
         user, body = access.signed_in(request), PasswordIn.read(request.data)
         # Through the backends, so that guesses here are throttled as they are at sign-in.
         if not authenticate(
@@ -131,3 +128,8 @@ class UserViewSet(common.ViewSet):
         if request.session.session_key:
             update_session_auth_hash(request._request, user)
         return Response(status=204)
+
+
+def _link(request: Request, user: User) -> dict[str, str]:
+    link = request.build_absolute_uri(accounts.password_path(user))
+    return {"username": user.username, "link": link}

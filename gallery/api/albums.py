@@ -12,6 +12,7 @@ from gallery.api import common, photos
 from gallery.api.common import After, Changed, File, Id, In, Out, PhotoIds, binary, page_of, paged
 from gallery.models import Album, Import, ImportItem, Share
 from gallery.services import albums, downloads, intake, labels, reports, sources, trash
+from gallery.services.arrivals import Arrival
 
 Outcome = ImportItem.Outcome
 
@@ -51,6 +52,9 @@ class ArrivalOut(Out):
     photo = serializers.IntegerField(allow_null=True)
     reason = serializers.CharField(allow_null=True)
     skipped = serializers.BooleanField(help_text="Rejected as a sidecar, video or system file.")
+    restored = serializers.BooleanField(
+        help_text="You had trashed or erased it, or taken it out of this album, and it is back."
+    )
     report = serializers.IntegerField(help_text="The id of the import.")
 
 
@@ -121,12 +125,13 @@ class AlbumViewSet(common.ViewSet):
         arrivals = intake.receive(
             report, [sources.uploaded(upload.name, upload.file, time) for upload, time in pairs]
         )
-        items = [
-            each.item
-            for each in arrivals
-            if not (each.incoming.in_zip and each.item.outcome == Outcome.SKIPPED)
-        ]
-        return Response([_arrival(item) for item in items])
+        return Response(
+            [
+                _arrival(each)
+                for each in arrivals
+                if not (each.incoming.in_zip and each.item.outcome == Outcome.SKIPPED)
+            ]
+        )
 
     @extend_schema(request=PhotoIds, responses=AlbumOut)
     @action(detail=True, methods=["post"])
@@ -164,14 +169,14 @@ class AlbumViewSet(common.ViewSet):
     @action(detail=True)
     def download(self, request: Request, pk: int) -> StreamingHttpResponse:
         """All originals as a zip."""
-        album = access.album(access.signed_in(request), pk)
-        ids = (
+        album = access.album(user := access.signed_in(request), pk)
+        ids = list(
             album.memberships.filter(photo__trashed_at=None)
             .order_by("photo")
             .values_list("photo", flat=True)
         )
         return common.attachment(
-            downloads.zipped(ids), f"{album.name.replace('/', '_')}.zip", common.ZIP
+            downloads.zipped(user, ids), f"{album.name.replace('/', '_')}.zip", common.ZIP
         )
 
     @extend_schema(request=None, responses=Changed)
@@ -201,13 +206,15 @@ class AlbumViewSet(common.ViewSet):
         return self.shares(request, pk)
 
 
-def _arrival(item: ImportItem) -> dict[str, object]:
-    skipped = item.outcome == Outcome.SKIPPED
+def _arrival(arrival: Arrival) -> dict[str, object]:
+    item = arrival.item
+    stored = Outcome.ACCEPTED if item.photo is arrival.photo else Outcome.DUPLICATE
     return {
         "filename": item.path,
-        "status": Outcome.REJECTED if skipped else item.outcome,
+        "status": stored if item.photo else Outcome.REJECTED,
         "photo": item.photo_id,
         "reason": item.reason or None,
-        "skipped": skipped,
+        "skipped": item.outcome == Outcome.SKIPPED,
+        "restored": item.outcome == Outcome.RESTORED,
         "report": item.batch_id,
     }

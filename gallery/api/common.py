@@ -108,7 +108,8 @@ def page_reply(
 ) -> Response:
     """`rows` has one more than a page if there is another."""
     following = next_url(request, after=rows[PAGE - 1].pk) if len(rows) > PAGE else None
-    return Response({"results": item(rows[:PAGE], many=True).data, "next": following})
+    results = item(rows[:PAGE], many=True, context={"user": request.user}).data
+    return Response({"results": results, "next": following})
 
 
 def binary(*media_types: str) -> Mapping[tuple[int, str], OpenApiTypes]:
@@ -116,7 +117,7 @@ def binary(*media_types: str) -> Mapping[tuple[int, str], OpenApiTypes]:
 
 
 def picture(content: bytes, media_type: str = JPEG) -> HttpResponse:
-    # A photo's pixels never change, but who may see it can.
+    # Not for long, since who may see a photo can change.
     return HttpResponse(
         content,
         content_type=media_type,

@@ -8,7 +8,7 @@ from gallery import access, limits
 from gallery.api import common
 from gallery.api.common import After, Changed, Id, In, Out, page_of, paged
 from gallery.models import Import, ImportItem
-from gallery.services import intake, reports, sources
+from gallery.services import reports, sources
 
 
 class ImportOut(Out):
@@ -19,11 +19,11 @@ class ImportOut(Out):
 
 class ReportOut(ImportOut):
     counts = serializers.SerializerMethodField(
-        help_text="Added, duplicate, skipped and failed, and how many are still indexing."
+        help_text=f"Those {', '.join(reports.GROUPS)}, and how many are still indexing."
     )
 
     def get_counts(self, report: Import) -> dict[str, int]:
-        return reports.counts(report)
+        return reports.counts(self.context["user"], report)
 
 
 class ItemOut(Out):
@@ -33,7 +33,7 @@ class ItemOut(Out):
     reason = serializers.SerializerMethodField()
 
     def get_reason(self, item: ImportItem) -> str:
-        return item.photo.error if item.photo else item.reason
+        return item.explanation
 
 
 class ImportIn(In):
@@ -74,16 +74,17 @@ class ImportViewSet(common.ViewSet):
 
     @extend_schema(responses=ReportOut)
     def retrieve(self, request: Request, pk: int) -> Response:
-        return Response(ReportOut(reports.get(access.signed_in(request), pk)).data)
+        user = access.signed_in(request)
+        return Response(ReportOut(reports.get(user, pk), context={"user": user}).data)
 
     @extend_schema(parameters=[GroupIn], responses=page_of(ItemOut))
     @action(detail=True)
     def items(self, request: Request, pk: int) -> Response:
         """What became of each file, and why."""
-        report = reports.get(access.signed_in(request), pk)
+        report = reports.get(user := access.signed_in(request), pk)
         return paged(
             request,
-            reports.items(report, GroupIn.read(request.query_params).get("group", "")),
+            reports.items(user, report, GroupIn.read(request.query_params).get("group", "")),
             ItemOut,
         )
 
@@ -91,9 +92,9 @@ class ImportViewSet(common.ViewSet):
     @action(detail=True, methods=["post"])
     def offer(self, request: Request, pk: int) -> Response:
         """Which of these files are in the album already, and so need not be sent."""
-        report = reports.get(access.signed_in(request), pk)
+        report = reports.get(user := access.signed_in(request), pk)
         stamps = [sources.stamp(**file) for file in OfferIn.read(request.data)["files"]]
-        arrived = intake.already_arrived(report.album, stamps)
+        arrived = reports.already_arrived(user, report.album, stamps)
         return Response({"arrived": [stamp in arrived for stamp in stamps]})
 
     @extend_schema(request=None, responses=Changed)

@@ -48,6 +48,15 @@ class VerdictIn(In):
     photo = Id()
     category = Id()
     belongs = serializers.BooleanField(allow_null=True)
+    was = serializers.BooleanField(
+        allow_null=True,
+        required=False,
+        help_text="The label as you saw it. If someone has changed it since, theirs stays.",
+    )
+
+
+class ReviewedOut(Changed):
+    overruled = serializers.IntegerField(help_text="Verdicts that gave way to a later label.")
 
 
 class ReviewIn(In):
@@ -110,8 +119,7 @@ class CategoryViewSet(common.ViewSet):
     def destroy(self, request: Request, pk: int) -> Response:
         """With all its labels."""
         user, category = access.curator(request), get_object_or_404(Category, pk=pk)
-        labels.check_reach(user, category)
-        labels.delete_category(category)
+        labels.delete_category(user, category)
         return Response(status=204)
 
     @extend_schema(request=MergeIn, responses=CategoryOut)
@@ -120,8 +128,7 @@ class CategoryViewSet(common.ViewSet):
         """Its labels move to the other category, and it is deleted."""
         user, source = access.curator(request), get_object_or_404(Category, pk=pk)
         target = get_object_or_404(Category, pk=MergeIn.read(request.data)["into"])
-        labels.check_reach(user, source)
-        labels.merge(source, target)
+        labels.merge(user, source, target)
         return Response(CategoryOut(target).data)
 
 
@@ -150,7 +157,7 @@ class LabelViewSet(common.ViewSet):
             {"changed": labels.label(user, labels.category_named(body["category"]), ids, belongs)}
         )
 
-    @extend_schema(request=ReviewIn, responses=Changed)
+    @extend_schema(request=ReviewIn, responses=ReviewedOut)
     @action(detail=False, methods=["post"])
     def review(self, request: Request) -> Response:
         """Any mix of verdicts as one step. It also settles proposals for those photos and
@@ -161,7 +168,9 @@ class LabelViewSet(common.ViewSet):
         for category in {row["category"] for row in rows}:
             get_object_or_404(Category, pk=category)
         verdicts = {(row["photo"], row["category"]): row["belongs"] for row in rows}
-        return Response({"changed": labels.record(user, verdicts, f"{len(verdicts)} reviewed")})
+        seen = {(row["photo"], row["category"]): row["was"] for row in rows if "was" in row}
+        changed = labels.record(user, verdicts, f"{len(verdicts)} reviewed", seen)
+        return Response({"changed": changed, "overruled": labels.overruled(verdicts)})
 
     @extend_schema(request=None, responses=UndoneOut)
     @action(detail=False, methods=["post"])
@@ -182,7 +191,7 @@ class LabelViewSet(common.ViewSet):
     def import_file(self, request: Request) -> Response:
         """From CSV. If any row has a problem, nothing is applied."""
         user, body = access.curator(request), LabelFileIn.read(request.data)
-        plan = label_files.plan(user, chosen_album(user, body), body["file"].file.read())
+        plan = label_files.plan(user, chosen_album(user, body), body["file"].file)
         preview = {
             "labels": len(plan.verdicts),
             "new_categories": plan.new_categories,

@@ -13,6 +13,9 @@ from rest_framework.request import Request
 
 from gallery import limits
 
+# A larger file waits on the disk, since many requests of many files may come at once.
+SPOOL_BYTES = 2**16
+
 
 @dataclass(frozen=True)
 class Upload:
@@ -35,6 +38,7 @@ class MultipartParser(parsers.BaseParser):
         parser_context: Mapping[str, Any] | None = None,
     ) -> Any:
         data, files = QueryDict(mutable=True), MultiValueDict[str, Upload]()
+        room = limits.FORM_BYTES
         boundary = multipart.parse_options_header(media_type or "")[1].get("boundary", "")
         try:
             for part in multipart.MultipartParser(
@@ -43,11 +47,11 @@ class MultipartParser(parsers.BaseParser):
                 charset="latin-1",  # which loses no bytes
                 part_limit=settings.DATA_UPLOAD_MAX_NUMBER_FIELDS,
                 buffer_size=2**18,
-                spool_limit=2**18,
-                memory_limit=limits.UPLOAD_FILES * 2**18,
+                spool_limit=SPOOL_BYTES,
+                memory_limit=limits.UPLOAD_FILES * SPOOL_BYTES + limits.FORM_BYTES,
             ):
                 if part.filename is None:
-                    if part.size > limits.FORM_BYTES:
+                    if (room := room - part.size) < 0:
                         raise ValidationError(
                             {part.name: ["This is too long. If it is a file, give it a name."]}
                         )

@@ -36,7 +36,7 @@ class PhotoDetailOut(PhotoOut):
     categories = serializers.SerializerMethodField(help_text="Those that a curator has confirmed.")
 
     class Meta(PhotoOut.Meta):
-        fields = [*PhotoOut.Meta.fields, "tags", "albums", "categories"]
+        fields = [*PhotoOut.Meta.fields, "damaged", "tags", "albums", "categories"]
 
     def get_tags(self, photo: Photo) -> list[str]:
         return list(photo.tags.order_by("pk").values_list("name", flat=True))
@@ -60,6 +60,8 @@ def tags_field(**options: Any) -> serializers.ListField:
 class DescriptionIn(In):
     title = serializers.CharField(max_length=limits.NAME_LENGTH, allow_blank=True, required=False)
     tags = tags_field(required=False, help_text="These replace the photo's tags.")
+    add_tags = tags_field(required=False, help_text="Unlike `tags`, this undoes nobody's edit.")
+    remove_tags = tags_field(required=False)
 
 
 class TaggingIn(PhotoIds):
@@ -86,7 +88,7 @@ class PhotoViewSet(common.ViewSet):
 
     @extend_schema(request=DescriptionIn, responses=PhotoDetailOut)
     def partial_update(self, request: Request, pk: int) -> Response:
-        """Set the title or the tags."""
+        """Set the title or the tags. What you leave out stays as it is."""
         naming.describe(
             access.photo(access.signed_in(request), pk, "edit"), **DescriptionIn.read(request.data)
         )
@@ -144,12 +146,13 @@ class PhotoViewSet(common.ViewSet):
         """Add tags to several photos."""
         body = TaggingIn.read(request.data)
         ids = access.checked_ids(access.signed_in(request), body["photos"], "edit")
-        naming.add_tags([(photo, tag) for photo in ids for tag in body["tags"]])
+        naming.tag_photos([(photo, tag) for photo in ids for tag in body["tags"]])
         return Response({"changed": len(ids)})
 
     @extend_schema(request=PhotoIds, responses=binary(common.ZIP))
     @action(detail=False, methods=["post"])
     def download(self, request: Request) -> StreamingHttpResponse:
         """Several originals as a zip."""
-        ids = access.checked_ids(access.signed_in(request), PhotoIds.read(request.data)["photos"])
-        return common.attachment(downloads.zipped(ids), "photos.zip", common.ZIP)
+        user = access.signed_in(request)
+        ids = access.checked_ids(user, PhotoIds.read(request.data)["photos"])
+        return common.attachment(downloads.zipped(user, ids), "photos.zip", common.ZIP)

@@ -10,10 +10,13 @@ ERRORS = {
     "401": "No valid token",
     "403": "Not allowed",
     "404": "Missing, or not yours to see",
+    "409": "Someone else changed this at the same moment",
     "411": "The request has no Content-Length",
     "413": "The request is too large",
     "415": "The body is in a format that is not accepted",
     "429": "Too many requests",
+    "503": "Too many large photos are being decoded; see Retry-After",
+    "507": "The server's disk is full",
 }
 
 

@@ -11,7 +11,7 @@ from gallery.api.albums import AlbumOut
 from gallery.api.common import After, Ids, In, binary, page_of, paged
 from gallery.api.photos import PhotoOut
 from gallery.batches import among
-from gallery.services import files, trash
+from gallery.services import erasing, files, trash
 
 
 class RestoreIn(In):
@@ -61,5 +61,5 @@ class TrashViewSet(common.ViewSet):
     @action(detail=False, methods=["post"])
     def empty(self, request: Request) -> Response:
         """Erase its photos with their files, vectors and labels. This cannot be undone."""
-        trash.empty(access.signed_in(request))
+        erasing.empty_trash(access.signed_in(request))
         return Response(status=204)

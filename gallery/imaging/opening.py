@@ -1,6 +1,7 @@
 """Opens photo files by content, and says why when that fails."""
 
 import io
+import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,7 +10,11 @@ from typing import IO
 import pillow_heif
 from PIL import Image, UnidentifiedImageError
 
+from gallery.imaging import memory
+
 FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF", "HEIF")
+# WebP, HEIF and AVIF, whose decoders take all of a file in order to read its header.
+READ_WHOLE = re.compile(rb"RIFF....WEBP|....ftyp(hei|hev|avi|mif|msf)", re.DOTALL)
 MAX_PIXELS = 256_000_000
 TOO_MANY_PIXELS = f"The photo has over {MAX_PIXELS // 10**6} megapixels."
 
@@ -24,19 +29,26 @@ class UnreadableError(Exception):
     """The message is the reason, fit to show beside the file's name."""
 
 
+class NotAPhotoError(UnreadableError):
+    """Refused by its first bytes, so a second try with more memory would not help."""
+
+
 @contextmanager
 def open_photo(file: IO[bytes]) -> Iterator[Image.Image]:
     """The photo with its header read. A decoder's failure in the block is an `UnreadableError`."""
-    if not file.seek(0, io.SEEK_END):
-        raise UnreadableError("The file is empty.")
+    if not (size := file.seek(0, io.SEEK_END)):
+        raise NotAPhotoError("The file is empty.")
+    file.seek(0)
+    if READ_WHOLE.match(file.read(12)):
+        memory.reserve(2 * size)
     file.seek(0)
     try:
         yield Image.open(file, formats=FORMATS)
     except UnidentifiedImageError as error:
-        raise UnreadableError("This is not a photo in a supported format.") from error
+        raise NotAPhotoError("This is not a photo in a supported format.") from error
     except Image.DecompressionBombError as error:
-        raise UnreadableError(TOO_MANY_PIXELS) from error
-    except (UnreadableError, MemoryError):
+        raise NotAPhotoError(TOO_MANY_PIXELS) from error
+    except (UnreadableError, MemoryError, memory.NoRoomError):
         raise
     except Exception as error:  # Decoders raise nearly every built-in type on damaged data.
         raise UnreadableError(f"The file is damaged: {str(error).strip()}.") from error

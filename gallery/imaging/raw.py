@@ -3,12 +3,13 @@
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import IO
+from typing import IO, BinaryIO, cast
 
 import rawpy
 from PIL import Image
 from PIL.ExifTags import IFD, Base
 
+from gallery.imaging import memory
 from gallery.imaging.facts import Facts, facts_from
 from gallery.imaging.opening import MAX_PIXELS, TOO_MANY_PIXELS, UnreadableError
 
@@ -56,15 +57,24 @@ def read_raw_facts(file: IO[bytes]) -> Facts:
 def develop(file: IO[bytes], at_least: tuple[int, int]) -> Image.Image:
     with _opened(file) as raw:
         half = max(raw.sizes.width, raw.sizes.height) >= 2 * max(at_least)
-        return Image.fromarray(raw.postprocess(use_camera_wb=True, half_size=half))
+        pixels = raw.sizes.width * raw.sizes.height
+        memory.reserve(file.seek(0, io.SEEK_END) + (7 if half else 22) * pixels)
+        developed = raw.postprocess(use_camera_wb=True, half_size=half)
+    # A monochrome sensor gives one channel.
+    return Image.fromarray(developed[..., 0] if developed.shape[2] == 1 else developed).convert(
+        "RGB"
+    )
 
 
 @contextmanager
 def _opened(file: IO[bytes]) -> Iterator[rawpy.RawPy]:
+    memory.reserve(file.seek(0, io.SEEK_END))
     file.seek(0)
     try:
-        with rawpy.imread(io.BytesIO(file.read())) as raw:
+        with rawpy.imread(cast(BinaryIO, file)) as raw:
             yield raw
+    except rawpy.LibRawUnsufficientMemoryError as error:
+        raise MemoryError from error
     except rawpy.LibRawError as error:
         raise UnreadableError(
             "This RAW file is damaged, or from a camera that is not supported."

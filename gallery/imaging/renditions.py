@@ -1,6 +1,7 @@
 """The JPEGs made from a photo. None carries metadata."""
 
 import io
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import IO
@@ -17,6 +18,7 @@ THUMBNAIL_SIDES = (360, 1440)
 PREVIEW_SIDES = (1440, 4096)
 # The encoder's input is 224 pixels square, so it loses nothing by reading the working JPEG.
 WORKING_SIDES = (224, 896)
+SAMPLE_REACH = 256
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,30 @@ def render(file: IO[bytes]) -> Renditions:
 
 
 def render_preview(file: IO[bytes]) -> bytes:
-    return encode(decode(file, partial(shrink_to, PREVIEW_SIDES))[0], quality=86)
+    return encode(picture_within(file, PREVIEW_SIDES), quality=86)
+
+
+def picture_within(file: IO[bytes], sides: Size) -> Image.Image:
+    return decode(file, partial(shrink_to, sides))[0]
+
+
+def centre(file: IO[bytes]) -> Image.Image:
+    """A sample of its pixels, exactly as they decode."""
+    picture = decode(file, lambda size: size)[0]
+    x, y = picture.width // 2, picture.height // 2
+    return picture.crop(
+        (max(x - SAMPLE_REACH, 0), max(y - SAMPLE_REACH, 0), x + SAMPLE_REACH, y + SAMPLE_REACH)
+    )
+
+
+def render_part(file: IO[bytes], box: Mapping[str, float]) -> bytes:
+    """The working JPEG of `box`: x, y, width and height, as shares of the upright photo."""
+    picture = picture_within(file, PREVIEW_SIDES)
+    left = min(int(box["x"] * picture.width), picture.width - 1)
+    top = min(int(box["y"] * picture.height), picture.height - 1)
+    right = min(left + max(1, round(box["width"] * picture.width)), picture.width)
+    bottom = min(top + max(1, round(box["height"] * picture.height)), picture.height)
+    return working_jpeg(picture.crop((left, top, right, bottom)))
 
 
 def working_jpeg(picture: Image.Image) -> bytes:

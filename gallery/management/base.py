@@ -3,11 +3,12 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.core.management import BaseCommand, CommandError
-from django.db import connection
+from django.db import OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
 from django.http import Http404
 
-from gallery import access
+from gallery import access, disk
+from gallery.imaging.sandbox import BusyError
 from gallery.models import Album
 
 
@@ -22,6 +23,7 @@ class LibraryCommand(BaseCommand):
     requires_system_checks = ()
 
     def execute(self, *args: Any, **options: Any) -> Any:
+        disk.make_room()
         if not is_migrated():
             raise CommandError(
                 "The database is new or out of date. Run `serve` or `migrate` first."
@@ -30,8 +32,12 @@ class LibraryCommand(BaseCommand):
             return super().execute(*args, **options)
         except ValidationError as error:
             raise CommandError(" ".join(error.messages)) from error
-        except Http404 as error:
+        except (Http404, BusyError) as error:
             raise CommandError(str(error)) from error
+        except (OSError, OperationalError) as error:
+            if not disk.is_full(error):
+                raise
+            raise CommandError("The disk is full. What was stored before is safe.") from error
 
 
 def user_named(username: str | None) -> User:

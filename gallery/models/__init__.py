@@ -1,9 +1,9 @@
-from gallery.models.albums import Album, Membership, Share
+from gallery.models.albums import Album, Departure, Membership, Share
 from gallery.models.changes import Change, Clock
 from gallery.models.imports import Import, ImportItem, LinkedFile
 from gallery.models.labels import Category, Label, LabelAction, Proposal
-from gallery.models.photos import Photo, Tag, Word
-from gallery.models.tokens import ApiToken
+from gallery.models.photos import Erasure, Photo, Tag, Word
+from gallery.models.tokens import ApiToken, PasswordLink
 
 __all__ = [
     "Album",
@@ -11,12 +11,15 @@ __all__ = [
     "Category",
     "Change",
     "Clock",
+    "Departure",
+    "Erasure",
     "Import",
     "ImportItem",
     "Label",
     "LabelAction",
     "LinkedFile",
     "Membership",
+    "PasswordLink",
     "Photo",
     "Proposal",
     "Share",

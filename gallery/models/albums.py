@@ -33,10 +33,27 @@ class Membership(models.Model):
     album = models.ForeignKey(Album, models.CASCADE, related_name="memberships", db_index=False)
     photo = models.ForeignKey(Photo, models.CASCADE, related_name="memberships")
     moment = models.DateTimeField()  # the photo's, so that one index pages an album
+    # Only until the photo's own album is restored.
+    sheltered = models.BooleanField(default=False)
 
     class Meta:
         constraints = [models.UniqueConstraint("album", "photo", name="one_membership")]
         indexes = [models.Index(fields=["album", "moment", "photo"], name="album_by_moment")]
+
+
+class Departure(models.Model):
+    """The photo left this album, so a rescan or an editor's upload does not put it back.
+
+    If that sent it to the trash, it also keeps its membership until it is restored.
+    """
+
+    album = models.ForeignKey(Album, models.CASCADE, related_name="departures", db_index=False)
+    photo = models.ForeignKey(Photo, models.CASCADE, related_name="departures")
+    # Nobody took it out: its file left the folder, and may return.
+    file_gone = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint("album", "photo", name="one_departure")]
 
 
 class Share(models.Model):

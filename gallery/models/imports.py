@@ -22,6 +22,8 @@ class ImportItem(models.Model):
     class Outcome(models.TextChoices):
         ACCEPTED = "accepted"
         DUPLICATE = "duplicate"
+        RESTORED = "restored"  # It had been trashed, erased or taken out of the album.
+        UPDATED = "updated"  # Its file was edited or renamed in place.
         SKIPPED = "skipped"
         REJECTED = "rejected"
 
@@ -36,6 +38,10 @@ class ImportItem(models.Model):
 
     class Meta:
         indexes = [models.Index(fields=["batch", "outcome", "id"], name="item_by_outcome")]
+
+    @property
+    def explanation(self) -> str:
+        return (self.photo and self.photo.error) or self.reason
 
 
 class LinkedFile(models.Model):

@@ -7,6 +7,11 @@ class Status(models.TextChoices):
     FAILED = "failed"
 
 
+RELEASED = {"lease": None, "lease_until": None}
+# Whatever a worker is doing with the job no longer counts.
+RESTARTED = {"status": Status.PENDING, "error": "", "attempts": 0, **RELEASED}
+
+
 class Job(models.Model):
     """Work for a worker. Its state is here and not in a message, so a crash loses none."""
 

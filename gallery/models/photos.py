@@ -9,7 +9,16 @@ from gallery.models.jobs import Job, Status
 
 
 class Photo(Job):
-    """One owner's copy of some bytes. As a job, it is pending until it is fully searchable."""
+    """One owner's picture. As a job, it is pending until it is fully searchable.
+
+    An owner has the same bytes twice only if they came from someone who could not see the first,
+    or if a file was edited into the twin of another.
+    """
+
+    class TrashedFor(models.TextChoices):
+        DELETED = "deleted"  # by itself
+        HOMELESS = "homeless"  # It left its last album, or that was deleted.
+        FILE_GONE = "file gone"  # from the folder where it was indexed in place
 
     owner = models.ForeignKey(User, models.CASCADE, db_index=False)
     sha256 = models.CharField(max_length=64, db_index=True)
@@ -17,9 +26,14 @@ class Photo(Job):
     key = models.CharField(max_length=80)
     # False while the only original is a file indexed in place.
     stored = models.BooleanField(default=True)
+    # A check found the stored original missing or altered, so a resumed upload must send it.
+    damaged = models.BooleanField(default=False)
     filename = models.CharField(max_length=255)
     other_names = models.JSONField(default=list)
     title = models.CharField(max_length=limits.NAME_LENGTH, blank=True)
+    # These two keep what a person typed apart from what the file said, for when it is read again.
+    title_typed = models.BooleanField(default=False)
+    file_keywords = models.JSONField(default=list)
     media_type = models.CharField(max_length=40)
     size = models.PositiveBigIntegerField()
     width = models.PositiveIntegerField()
@@ -30,13 +44,11 @@ class Photo(Job):
     # Where it sorts: when it was taken, or else added.
     moment = models.DateTimeField()
     trashed_at = models.DateTimeField(null=True)
+    trashed_for = models.CharField(max_length=9, choices=TrashedFor, blank=True)
     # Past restoring; its files and rows are being removed.
     erasing = models.BooleanField(default=False)
 
     class Meta:
-        constraints = [
-            models.UniqueConstraint("owner", "sha256", condition=Q(erasing=False), name="one_copy")
-        ]
         indexes = [
             models.Index(fields=["owner", "moment", "id"], name="photo_by_moment"),
             models.Index(fields=["taken_at", "id"], name="photo_by_date"),
@@ -63,10 +75,21 @@ class Photo(Job):
         return reverse("photo", args=[self.pk])
 
 
+class Erasure(models.Model):
+    """All that is left of an erased photo: a digest of its bytes, or of its file's path."""
+
+    owner = models.ForeignKey(User, models.CASCADE, db_index=False)
+    digest = models.CharField(max_length=64)
+
+    class Meta:
+        constraints = [models.UniqueConstraint("owner", "digest", name="one_erasure")]
+
+
 class Tag(models.Model):
     photo = models.ForeignKey(Photo, models.CASCADE, related_name="tags", db_index=False)
     name = models.CharField(max_length=limits.TAG_LENGTH)
     folded = models.TextField()
+    typed = models.BooleanField(default=True)  # False if only the file said it
 
     class Meta:
         constraints = [models.UniqueConstraint("photo", "folded", name="one_tag")]

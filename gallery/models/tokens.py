@@ -11,3 +11,10 @@ class ApiToken(models.Model):
     name = models.CharField(max_length=limits.NAME_LENGTH)
     digest = models.CharField(max_length=64, unique=True)
     created_at = models.DateTimeField(auto_now_add=True)
+
+
+class PasswordLink(models.Model):
+    """Part of what a user's latest link is signed with, so that a newer link ends the older."""
+
+    user = models.OneToOneField(User, models.CASCADE, primary_key=True)
+    nonce = models.CharField(max_length=32)

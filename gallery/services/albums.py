@@ -1,6 +1,7 @@
 """Putting photos in albums, taking them out, and paging through them."""
 
 from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
@@ -8,15 +9,14 @@ from typing import IO, Any, TypeVar
 
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
-from django.db.models import Exists, OuterRef, QuerySet, Subquery
-from django.utils import timezone
-from more_itertools import consume
+from django.db.models import OuterRef, QuerySet, Subquery
+from django.http import Http404
 
 from gallery import access
 from gallery.batches import among, batches
 from gallery.imaging.opening import UnreadableError
 from gallery.models import Album, Import, Membership, Photo, Share
-from gallery.services import files, intake
+from gallery.services import accounts, files, intake, placement
 from gallery.services.changes import changing
 from gallery.services.sources import Incoming
 
@@ -35,24 +35,25 @@ def with_covers(albums: QuerySet[Album]) -> QuerySet[Album]:
 def add(user: User, album: Album, photo_ids: Collection[int]) -> None:
     """Another owner's photos are copied, since an album holds only its owner's."""
     photos = among(Photo.objects.all(), photo_ids)
-    own = [photo for photo in photos if photo.owner_id == album.owner_id]
-    # Or a viewer could make a photo editable, or pass it on, by adding it to another album.
-    access.checked_ids(user, [photo.pk for photo in own], "edit")
-    for batch in batches(own):
-        with changing(photo.pk for photo in batch):
-            members = [Membership(album=album, photo=photo, moment=photo.moment) for photo in batch]
-            Membership.objects.bulk_create(members, ignore_conflicts=True)
+    for batch in batches(photo.pk for photo in photos if photo.owner_id == album.owner_id):
+        with changing(batch):
+            access.album(user, album.pk, "edit")
+            # Or a viewer could make a photo editable, or pass it on, by adding it to another album.
+            access.checked_ids(user, batch, "edit")
+            placement.join(album, Photo.objects.filter(pk__in=batch))
     if others := [photo for photo in photos if photo.owner_id != album.owner_id]:
         report = Import.objects.create(album=album, user=user)
-        consume(intake.receive(report, _copies(others)))
+        arrivals = list(intake.receive(report, _copies(user, others)))
+        if refused := [each.item for each in arrivals if not each.item.photo]:
+            reasons = [f"{item.path} was not copied. {item.reason}" for item in refused[:10]]
+            raise ValidationError({"photos": reasons})
 
 
 def remove(album: Album, photo_ids: Collection[int]) -> None:
     """A photo that is in no other album goes to the trash."""
     for batch in batches(photo_ids):
         with changing(batch):
-            only_here(album).filter(pk__in=batch).update(trashed_at=timezone.now())
-            album.memberships.filter(photo__in=batch, photo__trashed_at=None).delete()
+            placement.leave(album, batch)
 
 
 def move(user: User, source: Album, target: Album, photo_ids: Collection[int]) -> None:
@@ -63,21 +64,9 @@ def move(user: User, source: Album, target: Album, photo_ids: Collection[int]) -
         remove(source, photo_ids)
 
 
-def only_here(album: Album) -> QuerySet[Photo]:
-    memberships = Membership.objects.filter(photo=OuterRef("pk"))
-    elsewhere = memberships.filter(album__trashed_at=None).exclude(album=album)
-    return Photo.objects.filter(
-        Exists(memberships.filter(album=album)),
-        ~Exists(elsewhere),
-        owner=album.owner_id,
-        trashed_at=None,
-    )
-
-
 def share(album: Album, username: str, role: str) -> None:
     """Any `role` but a viewer's or an editor's ends the sharing."""
-    person = User.objects.filter(username__iexact=username).order_by("pk")
-    user = person.filter(username=username).first() or person.first()
+    user = accounts.called(username)
     if user is None or user.pk == album.owner_id:
         raise ValidationError({"username": "Nobody else has this user name."})
     if role in Share.Role.values:
@@ -120,11 +109,17 @@ def _from(rows: Rows, id_field: str, start: tuple[datetime, int] | None, backwar
     return rows.order_by(f"{sign}moment", f"{sign}{id_field}")
 
 
-def _copies(photos: list[Photo]) -> Iterator[Incoming]:
-    def open_original(photo: Photo) -> IO[bytes]:
+def _copies(user: User, photos: list[Photo]) -> Iterator[Incoming]:
+    @contextmanager
+    def opened(photo: Photo) -> Iterator[IO[bytes]]:
         try:
-            return files.open_original(photo)
-        except files.OfflineError as error:
+            original = files.open_original(access.photo(user, photo.pk))
+        except (files.OfflineError, Http404) as error:
             raise UnreadableError(str(error)) from error
+        with original:
+            if files.digest(original) != photo.sha256:
+                raise UnreadableError("Its original is damaged.")
+            yield original
 
-    return (Incoming(photo.filename, photo.size, partial(open_original, photo)) for photo in photos)
+    for photo in photos:
+        yield Incoming(photo.filename, photo.size, partial(opened, photo), copy_of=photo.pk)

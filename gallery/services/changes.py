@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from django.db import transaction
 from django.db.models import Count, F, QuerySet
@@ -16,7 +16,15 @@ from gallery.models.jobs import Status
 @dataclass(frozen=True)
 class Edit:
     revision: int
-    photo_ids: set[int]  # Add each photo that the block creates.
+    counted: bool
+    photo_ids: set[int] = field(default_factory=set)  # Add each photo that the block creates.
+    before: Counter[tuple[int, str]] = field(default_factory=Counter)
+
+    def include(self, photo_ids: Iterable[int]) -> None:
+        """More existing photos, before anything about them is changed."""
+        more = set(photo_ids) - self.photo_ids
+        self.before.update(_tally(more if self.counted else ()))
+        self.photo_ids.update(more)
 
 
 def tick() -> int:
@@ -33,11 +41,11 @@ def changing(photo_ids: Iterable[int] = (), counted: bool = True) -> Iterator[Ed
     If it cannot alter albums' counts, pass `counted=False`. Only then may it be nested.
     """
     with transaction.atomic():
-        edit = Edit(tick(), set(photo_ids))
-        before = _tally(edit.photo_ids if counted else ())
+        edit = Edit(tick(), counted)
+        edit.include(photo_ids)
         yield edit
         shifts = _tally(edit.photo_ids if counted else ())
-        shifts.subtract(before)
+        shifts.subtract(edit.before)
         for (album, status), shift in shifts.items():
             if shift:
                 Album.objects.filter(pk=album).update(**{status: F(status) + shift})

@@ -1,14 +1,19 @@
 """Originals as a zip that is made while it is sent."""
 
+import io
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import count
 from pathlib import PurePosixPath
 
+from django.contrib.auth.models import User
+from django.db.models import Exists
 from zipstream import ZipStream
 
+from gallery import access
 from gallery.batches import batches
 from gallery.models import Photo
-from gallery.services import files
+from gallery.services import accounts, files
 
 OFFLINE_LIST = "offline-photos.txt"
 
@@ -19,10 +24,15 @@ def in_order(photo_ids: Iterable[int]) -> Iterator[Photo]:
         yield from (photos[photo_id] for photo_id in batch if photo_id in photos)
 
 
-def zipped(photo_ids: Iterable[int]) -> Iterator[bytes]:
-    archive, offline = ZipStream(), []
+def zipped(user: User, photo_ids: Iterable[int]) -> Iterator[bytes]:
+    """A download can last for hours, so access is asked for each photo when its turn comes."""
+    archive, offline, withdrawn = ZipStream(), [], 0
     numbers = {OFFLINE_LIST: count(2)}
-    for photo in in_order(photo_ids):
+    visible = access.photos(user).filter(Exists(accounts.unchanged(user)))
+    for photo_id in photo_ids:
+        if not (photo := visible.filter(pk=photo_id).first()):
+            withdrawn += 1
+            continue
         try:
             original = files.open_original(photo)
         except files.OfflineError:
@@ -34,8 +44,12 @@ def zipped(photo_ids: Iterable[int]) -> Iterator[bytes]:
             name = f"{path.stem} ({next(numbers[first.casefold()])}){path.suffix}"
         numbers[name.casefold()] = count(2)
         with original:
-            archive.add(iter(lambda: original.read(2**20), b""), name, size=photo.size)  # noqa: B023
+            size = original.seek(0, io.SEEK_END)
+            original.seek(0)
+            archive.add(iter(partial(original.read, 2**18), b""), name, size=size)
             yield from archive.all_files()
+    if withdrawn:
+        offline.append(f"{withdrawn} more were deleted, or no longer shared, when their turn came.")
     if offline:
         archive.add("\n".join(offline), OFFLINE_LIST)
     yield from archive.finalize()

@@ -1,9 +1,25 @@
 """Files that lie among photos and are not worth an error."""
 
+import re
 from pathlib import PurePosixPath
 
-# These hold pictures too, but only the system's previews of the real ones.
-SYSTEM_FOLDERS = {"__macosx", "@eadir", ".thumbnails", ".appledouble", ".trashes", "$recycle.bin"}
+# These hold pictures too, but only deleted ones, old versions, and previews of the real ones.
+SYSTEM_FOLDERS = re.compile(
+    r"""
+    # Bins
+      [#@.$]_*recycle(\.bin|_?bin)? | recycler | \.trash(es|-\d+)? | \.dtrash | \.deleted
+    | network\ trash\ folder | files_trashbin
+    # Snapshots and versions
+    | [#@.~]snapshots? | @recently-snapshot | \.zfs | \.stversions | \.sync | \.dropbox\.cache
+    | system\ volume\ information
+    # Previews and resource forks
+    | @eadir | \.?@__thumb | \.thumb(nail)?s? | \.sh_thumbnails | \.wdmc | \.wd_tv | .*\.lrdata
+    | __macosx | \.appledouble | \.spotlight-v100 | \.fseventsd | \.temporaryitems
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+# Resource forks, Android's bin, and the copy that ExifTool leaves beside a file that it edits.
+SYSTEM_NAMES = re.compile(r"\._.*|\.trashed-\d+-.*|\.pending-\d+-.*|.*\.\w+_original", re.DOTALL)
 SYSTEM_FILES = {
     ".ds_store",
     "thumbs.db",
@@ -32,10 +48,16 @@ VIDEOS = {
 }
 
 
+def is_system_folder(name: str) -> bool:
+    return bool(SYSTEM_FOLDERS.fullmatch(name))
+
+
 def by_name(path: str) -> str:
     """Why the file is skipped unread, or nothing."""
     *folders, name = path.lower().split("/")
-    if SYSTEM_FOLDERS.intersection(folders) or name in SYSTEM_FILES or name.startswith("._"):
+    if any(map(is_system_folder, folders)) or "/.local/share/trash/" in f"/{path.lower()}":
+        return "In a bin or a system folder."
+    if name in SYSTEM_FILES or SYSTEM_NAMES.fullmatch(name):
         return "A system file."
     return "A video's thumbnail." if name.endswith(".thm") else ""
 

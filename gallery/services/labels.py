@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from gallery import access
 from gallery.batches import among, batches
-from gallery.models import Album, Category, Clock, ImportItem, Label, LabelAction, Proposal
+from gallery.models import Album, Category, Clock, ImportItem, Label, LabelAction, Photo, Proposal
 from gallery.services import naming
 from gallery.services.changes import changing, changing_many
 from gallery.text import fold
@@ -32,12 +32,16 @@ def visible_labels(user: User, album: Album | None = None) -> QuerySet[Label]:
     return labels.filter(photo__memberships__album=album) if album else labels
 
 
-def check_reach(user: User, category: Category) -> None:
-    """Deleting or merging a category changes all its labels, so a curator must see them all."""
-    hidden = category.labels.filter(photo__trashed_at=None).exclude(
-        access.photo_filter(user, through="photo__")
-    )
-    if not user.is_superuser and hidden.exists():
+def _check_reach(user: User, category: Category) -> None:
+    """Deleting or merging a category changes all its labels, so a curator must see them all.
+
+    Those in someone's trash count too, since restoring must give them back.
+    """
+    reachable = Q(photo__owner=user) | access.photo_filter(user, through="photo__")
+    if not user.is_superuser and any(
+        rows.filter(photo__erasing=False).exclude(reachable).exists()
+        for rows in (category.labels, category.proposals)
+    ):
         raise PermissionDenied(
             "This category is also used on photos that you cannot see. Ask an admin."
         )
@@ -48,15 +52,20 @@ def note_change(revision: int) -> None:
     Clock.objects.update(labels_revision=revision, labels_changed_at=timezone.now())
 
 
-def record(user: User, verdicts: Verdicts, description: str) -> int:
-    """All or nothing, as one step to undo. Returns how many labels changed."""
+def record(user: User, verdicts: Verdicts, description: str, seen: Verdicts | None = None) -> int:
+    """All or nothing, as one step to undo. Returns how many labels changed.
+
+    A label that is no longer as the user has `seen` it is someone's later word, and stays.
+    """
     now = timezone.now()
     with changing((photo for photo, _ in verdicts), counted=False) as edit:
         old = _labels_of(edit.photo_ids)
+        said = {pair: label.belongs for pair, label in old.items()}
+        expected = {**said, **(seen or {})}
         changed = {
             pair: verdict
             for pair, verdict in verdicts.items()
-            if verdict != (old[pair].belongs if pair in old else None)
+            if verdict != said.get(pair) == expected.get(pair)
         }
         settled = among(
             Proposal.objects.values_list("pk", "photo", "category"), edit.photo_ids, "photo"
@@ -122,6 +131,25 @@ def undo(user: User) -> str:
     return action.description
 
 
+def overruled(verdicts: Verdicts) -> int:
+    """How many of the labels are not as `verdicts` has them."""
+    said = {pair: each.belongs for pair, each in _labels_of({pk for pk, _ in verdicts}).items()}
+    return sum(said.get(pair) != verdict for pair, verdict in verdicts.items())
+
+
+def forget_photos(photos: QuerySet[Photo]) -> None:
+    """What curators said of photos that are being erased, in the steps that they could undo."""
+    if Label.objects.filter(photo__in=photos).exists():
+        note_change(Clock.read().revision)
+    if erased := set(photos.values_list("pk", flat=True)):
+        for action_id in list(LabelAction.objects.values_list("pk", flat=True)):
+            action = LabelAction.objects.get(pk=action_id)
+            if not (kept := [change for change in action.changes if change[0] not in erased]):
+                action.delete()
+            elif len(kept) < len(action.changes):
+                LabelAction.objects.filter(pk=action_id).update(changes=kept)
+
+
 def propose(category: Category, thumbs: Mapping[int, bool]) -> int:
     labelled = set(among(category.labels.values_list("photo", flat=True), thumbs, "photo"))
     proposals = [
@@ -155,7 +183,7 @@ def from_folders(user: User, album: Album) -> int:
         {(photo, folder) for photo, folder, path in rows if path.count("/") > is_wrapped}
     )
     if not access.is_curator(user):
-        naming.add_tags(pairs)
+        naming.tag_photos(pairs)
         return len(pairs)
     categories = {
         folder: category_named(folder).pk for folder in sorted({folder for _, folder in pairs})
@@ -173,14 +201,15 @@ def from_folders(user: User, album: Album) -> int:
 def rename(category: Category, name: str) -> None:
     category.name = name
     category.clean()
-    category.save()
+    category.save(update_fields=["name", "folded"])
 
 
-def merge(source: Category, target: Category) -> None:
+def merge(user: User, source: Category, target: Category) -> None:
     """A photo that belongs to either belongs to the merged category."""
     if source == target:
         raise ValidationError({"into": "Choose another category."})
     with changing_many(Album.objects.none()):
+        _check_reach(user, source)
         target.labels.filter(
             belongs=False, photo__in=source.labels.filter(belongs=True).values("photo")
         ).delete()
@@ -189,11 +218,12 @@ def merge(source: Category, target: Category) -> None:
             photo__in=target.labels.values("photo")
         )
         source.proposals.exclude(taken).update(category=target)
-        delete_category(source)
+        delete_category(user, source)
 
 
-def delete_category(category: Category) -> None:
+def delete_category(user: User, category: Category) -> None:
     with changing_many(Album.objects.none()):
+        _check_reach(user, category)
         category.delete()
         note_change(Clock.read().revision)
 

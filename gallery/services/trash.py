@@ -1,24 +1,20 @@
-"""Deleting is two steps, and only the second loses anything."""
+"""Deleting is two steps. This is the first, which loses nothing; `erasing` is the second."""
 
-import time
 from collections.abc import Collection
 
 from django.contrib.auth.models import User
-from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from gallery.batches import batches
-from gallery.models import Album, Membership, Photo
-from gallery.services import albums, files
+from gallery.models import Album, Departure, Membership, Photo
+from gallery.services import placement
 from gallery.services.changes import changing, changing_many
-from gallery.services.labels import note_change
 from gallery.signals import photos_pending
 
-RESTORED = "Restored photos"
-ERASE_BATCH = 200
-# A request erases for this long, and leaves the rest to the worker.
-ERASE_SECONDS = 3
+TrashedFor = Photo.TrashedFor
+
+SHELTER = "Restored photos"
 
 
 def trashed_albums(user: User) -> QuerySet[Album]:
@@ -32,70 +28,56 @@ def trashed_photos(user: User) -> QuerySet[Photo]:
 def discard_photos(photo_ids: Collection[int]) -> None:
     for batch in batches(photo_ids):
         with changing(batch):
-            Photo.objects.filter(pk__in=batch, trashed_at=None).update(trashed_at=timezone.now())
+            placement.to_trash(Photo.objects.filter(pk__in=batch), TrashedFor.DELETED)
 
 
 def discard_album(album: Album) -> None:
-    """The photos that no other album holds go with it. The shared time marks them as its own."""
-    now = timezone.now()
+    """The photos that no other album holds go with it."""
     with changing_many(trashed_albums(album.owner)):
-        albums.only_here(album).update(trashed_at=now)
-        Album.objects.filter(pk=album.pk).update(trashed_at=now)
+        Album.objects.filter(pk=album.pk).update(trashed_at=timezone.now())
+        members = Photo.objects.filter(memberships__album=album)
+        placement.to_trash(placement.homeless(members), TrashedFor.HOMELESS)
 
 
 def restore_album(album: Album) -> None:
-    """Brings back its photos too, except those that were deleted by themselves."""
+    """Brings back its photos too, except those that were deleted, or taken out of it."""
     owner = album.owner
-    with changing_many(Album.objects.filter(Q(pk=album.pk) | Q(pk__in=trashed_albums(owner)))):
-        with_an_album = trashed_photos(owner).filter(
-            trashed_at__in=trashed_albums(owner).values("trashed_at")
+    shelters = list(_shelters(owner).exclude(pk=album.pk))
+    touched = Q(pk__in=[album.pk, *(each.pk for each in shelters)]) | Q(trashed_at__isnull=False)
+    with changing_many(Album.objects.filter(touched, owner=owner)):
+        # The trash may have been emptied a moment ago.
+        if not trashed_albums(owner).filter(pk=album.pk).update(trashed_at=None):
+            return
+        members = trashed_photos(owner).filter(memberships__album=album)
+        placement.from_trash(
+            members.filter(trashed_for=TrashedFor.HOMELESS).exclude(departures__album=album)
         )
-        with_an_album.filter(memberships__album=album).update(trashed_at=None)
-        Album.objects.filter(pk=album.pk).update(trashed_at=None)
+        for shelter in shelters:
+            _vacate(shelter, album)
     photos_pending.send(Photo)
 
 
 def restore_photos(user: User, photo_ids: Collection[int]) -> None:
-    """Into the albums they were in, or if none is left, into one for restored photos."""
+    """Into the albums they were in. While those are in the trash, a shelter holds them."""
     for batch in batches(photo_ids):
         with changing(batch):
             photos = trashed_photos(user).filter(pk__in=batch)
-            homes = Membership.objects.filter(photo=OuterRef("pk"), album__trashed_at=None)
-            if homeless := list(photos.filter(~Exists(homes))):
-                shelters = Album.objects.filter(
-                    owner=user, name=RESTORED, trashed_at=None, shares=None
-                )
-                album = shelters.first() or Album.objects.create(owner=user, name=RESTORED)
-                Membership.objects.bulk_create(
-                    Membership(album=album, photo=photo, moment=photo.moment) for photo in homeless
-                )
-            photos.update(trashed_at=None)
+            kept = Membership.objects.filter(album=OuterRef("album"), photo=OuterRef("photo"))
+            Departure.objects.filter(Exists(kept), photo__in=photos).delete()
+            if homeless := list(placement.homeless(photos)):
+                shelter = _shelters(user).first() or Album.objects.create(owner=user, name=SHELTER)
+                placement.join(shelter, homeless, sheltered=True)
+            placement.from_trash(photos)
     photos_pending.send(Photo)
 
 
-def empty(user: User) -> None:
-    with changing() as edit:
-        if trashed_photos(user).filter(labels__isnull=False).exists():
-            note_change(edit.revision)
-        trashed_photos(user).update(erasing=True)
-        trashed_albums(user).delete()
-    erase_marked(ERASE_SECONDS)
+def _shelters(user: User) -> QuerySet[Album]:
+    return Album.objects.filter(owner=user, name=SHELTER, trashed_at=None, shares=None)
 
 
-def erase_marked(seconds: float) -> None:
-    """Files go before rows, so a crash in between leaves nothing that is not marked."""
-    deadline = time.monotonic() + seconds
-    while marked := dict(Photo.objects.filter(erasing=True).values_list("pk", "key")[:ERASE_BATCH]):
-        for key in marked.values():
-            files.erase(key)
-        with changing(marked):
-            Photo.objects.filter(pk__in=marked).delete()
-        if time.monotonic() > deadline:
-            return
-
-
-def erase_library(user: User) -> None:
-    """Once the user's deletion has been committed, which takes the rows."""
-    keys = list(Photo.objects.filter(owner=user).values_list("key", flat=True))
-    with changing_many(Album.objects.none()):
-        transaction.on_commit(lambda: list(map(files.erase, keys)))
+def _vacate(shelter: Album, home: Album) -> None:
+    """So that restoring a photo before its album ends as restoring it after does."""
+    at_home = home.memberships.exclude(photo__departures__album=home).values("photo")
+    moved, _ = shelter.memberships.filter(sheltered=True, photo__in=at_home).delete()
+    if moved and not (shelter.memberships.exists() or shelter.imports.exists()):
+        shelter.delete()

@@ -9,6 +9,7 @@ from django.urls import reverse
 from django.utils.html import format_html
 
 from gallery.models import Photo
+from gallery.text import join_list
 
 register = template.Library()
 
@@ -36,6 +37,15 @@ def at(pk: int, route: str) -> str:
     """As the url tag for a route that takes one id, but quick enough for hundreds of tiles."""
     start, end = _around_id(route)
     return f"{start}{pk}{end}"
+
+
+@register.filter
+def picture(photo: Photo, route: str = "api:photo-thumbnail") -> str:
+    """The URL changes when the file is edited, so that no browser shows the old picture."""
+    return f"{at(photo.pk, route)}?v={photo.sha256[:8]}"
+
+
+register.filter(join_list)
 
 
 @register.filter

@@ -27,6 +27,7 @@ class Login(views.LoginView):
 
 class SetPassword(views.PasswordResetConfirmView):
     template_name = "registration/set_password.html"
+    token_generator = accounts.LatestLinkOnly()
     post_reset_login, post_reset_login_backend = True, PASSWORD_BACKEND
     success_url = reverse_lazy("home")
 

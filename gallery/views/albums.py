@@ -29,10 +29,10 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
         shares=album.shares.select_related("user"),
         imports=latest,
         finished=finished,
-        counts=finished and reports.counts(finished),
+        counts=finished and reports.counts(user, finished),
         known=number(request, "known"),
-        failures=finished and reports.items(finished, "failed")[:5],
-        has_folders=finished and finished.items.exclude(folder="").exists(),
+        failures=finished and reports.items(user, finished, "failed")[:5],
+        has_folders=finished and reports.items(user, finished).exclude(folder="").exists(),
     )
 
 
@@ -45,16 +45,20 @@ def progress(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def report(request: HttpRequest, pk: int) -> HttpResponse:
-    batch = reports.get(access.signed_in(request), pk)
-    counts = reports.counts(batch)
-    group = request.GET.get("group") or ("failed" if counts["failed"] else "added")
+    batch = reports.get(user := access.signed_in(request), pk)
+    counts = reports.counts(user, batch)
+    group = request.GET.get("group") or next(
+        (name for name in ("failed", "restored", "added", "updated") if counts[name]), "added"
+    )
     rows = list(
-        reports.items(batch, group).filter(pk__gt=number(request, "after") or 0)[: REPORT_ROWS + 1]
+        reports.items(user, batch, group).filter(pk__gt=number(request, "after") or 0)[
+            : REPORT_ROWS + 1
+        ]
     )
     context = {
         "report": batch,
         "counts": counts,
-        "groups": {name: counts[name] for name in reports.GROUPS},
+        "groups": {name: counts[name] for name in reports.groups_shown(counts)},
         "group": group,
         "items": rows[:REPORT_ROWS],
         "more": len(rows) > REPORT_ROWS,

@@ -22,7 +22,7 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
     homes = list(access.albums(user).filter(memberships__photo=photo))
     album = next((each for each in homes if each.pk == number(request, "album")), None)
     if album is None and photo.owner_id != user.pk:
-        album = homes[0]
+        album = next(iter(homes), None)
     listing = albums.Listing(user, album)
     context = {
         "photo": photo,

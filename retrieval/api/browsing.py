@@ -17,7 +17,16 @@ class SeedIn(In):
 
 
 class GroupOut(Out):
-    photos = PhotoOut(many=True, help_text="The largest first.")
+    photos = PhotoOut(many=True, help_text="The one to keep first: the camera's, or the largest.")
+    spare = serializers.ListField(
+        child=serializers.IntegerField(), help_text="The ids of those with nothing that it lacks."
+    )
+
+
+class GroupsOut(Out):
+    results = GroupOut(many=True)
+    next = serializers.URLField(allow_null=True)
+    waiting = serializers.IntegerField(help_text="Lookalikes that are still to be compared.")
 
 
 class VocabularyOut(Out):
@@ -36,18 +45,17 @@ class ExploreViewSet(common.ViewSet):
 
 
 class DuplicateViewSet(common.ViewSet):
-    @extend_schema(parameters=[After], responses=page_of(GroupOut))
+    @extend_schema(parameters=[After], responses=GroupsOut)
     def list(self, request: Request) -> Response:
         """Your photos that are resized or re-encoded copies of each other."""
-        groups = duplicates.groups(access.signed_in(request), **After.read(request.query_params))
+        user, wanted = access.signed_in(request), After.read(request.query_params)
+        waiting = duplicates.compare_for(user)
+        groups = duplicates.groups(user, **wanted)
         following = (
             common.next_url(request, after=max(groups)) if len(groups) == duplicates.PAGE else None
         )
         return Response(
-            {
-                "results": GroupOut([{"photos": each} for each in groups.values()], many=True).data,
-                "next": following,
-            }
+            GroupsOut({"results": groups.values(), "next": following, "waiting": waiting}).data
         )
 
 

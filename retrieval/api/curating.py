@@ -60,17 +60,31 @@ class ClassifierOut(serializers.ModelSerializer[Classifier]):
     classes = serializers.ListField(
         child=serializers.CharField(allow_blank=True), source="class_names"
     )
-    confusion = serializers.ListField(
-        child=serializers.ListField(child=serializers.IntegerField()),
-        help_text="Held out: true class by best class.",
+    examples = serializers.SerializerMethodField(help_text="Among the photos that you can see.")
+    confusion = serializers.SerializerMethodField(
+        help_text="Held out, among those: true class by best class."
+    )
+    deferred = serializers.ListField(
+        child=serializers.CharField(),
+        help_text="Keywords left to the built-in model, which measured no worse.",
     )
 
     class Meta:
         model = Classifier
         fields = [
             "id", "status", "progress", "error", "target", "kind", "inputs", "active", "pinned",
-            "classes", "examples", "accuracy", "confusion", "created_at",
+            "classes", "examples", "accuracy", "confusion", "deferred", "created_at",
         ]  # fmt: skip
+
+    def to_representation(self, instance: Classifier) -> dict[str, Any]:
+        self.figures = classifiers.figures(self.context["user"], instance)
+        return super().to_representation(instance)
+
+    def get_examples(self, _: Classifier) -> int:
+        return self.figures.examples
+
+    def get_confusion(self, _: Classifier) -> list[list[int]]:
+        return self.figures.confusion
 
 
 class EvaluationIn(In):
@@ -140,14 +154,14 @@ class ClassifierViewSet(common.ViewSet):
     def create(self, request: Request) -> Response:
         """`{}` trains the default on all labels, puts it to use, and lets it retrain by itself."""
         classifier = classifiers.request(access.curator(request), **TrainingIn.read(request.data))
-        return Response(ClassifierOut(classifier).data, status=201)
+        return Response(ClassifierOut(classifier, context={"user": request.user}).data, status=201)
 
     @extend_schema(responses=ClassifierOut)
     def retrieve(self, request: Request, pk: int) -> Response:
         """It is ready once it has been trained and, if it is to be used, has classified every
         photo.
         """
-        return Response(ClassifierOut(self._get(request, pk)).data)
+        return Response(ClassifierOut(self._get(request, pk), context={"user": request.user}).data)
 
     @extend_schema(request=None, responses=ClassifierOut)
     @action(detail=True, methods=["post"])

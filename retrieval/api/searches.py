@@ -246,7 +246,7 @@ class SearchViewSet(common.ViewSet):
         photos = searches.chosen(user, search, body["which"], body["photos"])
         if body["type"] == "csv":
             return common.attachment(searches.as_csv(photos), "matches.csv", common.CSV)
-        return common.attachment(downloads.zipped(photos), "matches.zip", common.ZIP)
+        return common.attachment(downloads.zipped(user, photos), "matches.zip", common.ZIP)
 
     @extend_schema(request=CategoryIn, responses=CategoryOut)
     @action(detail=True, methods=["post"])

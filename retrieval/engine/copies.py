@@ -1,4 +1,4 @@
-"""Recognises resized and re-encoded copies of a picture."""
+"""Recognises, from their signatures, pictures that look like copies. `likeness` makes sure."""
 
 import numpy as np
 

@@ -37,5 +37,9 @@ def fingerprint(working_jpeg: bytes) -> Fingerprint:
     )
 
 
+def distance(first: bytes, second: bytes) -> int:
+    return (int.from_bytes(first) ^ int.from_bytes(second)).bit_count()
+
+
 def alike(first: bytes, second: bytes) -> bool:
-    return (int.from_bytes(first) ^ int.from_bytes(second)).bit_count() <= MOST_DIFFERENT_BITS
+    return distance(first, second) <= MOST_DIFFERENT_BITS

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from copy import deepcopy
 from dataclasses import dataclass, field
 from itertools import count
 from typing import Any
@@ -91,20 +90,8 @@ def measure(user: User, album: Album, plan: Plan, progress: Progress) -> Report:
 
 def report_for(user: User, evaluation: Evaluation) -> Report:
     """Less the photos that the user can no longer see."""
-    report: Report = deepcopy(evaluation.report)
-    worst = [query for method in report.get("methods", []) for query in method["worst"]]
-    shown = set(
-        access.visible_ids(
-            user, (each["photo"] for query in worst for each in (query, *query["results"]))
-        )
-    )
-    for method in report.get("methods", []):
-        method["worst"] = [
-            query | {"results": [result for result in query["results"] if result["photo"] in shown]}
-            for query in method["worst"]
-            if query["photo"] in shown
-        ]
-    return report
+    pictured = evaluation.pictured()
+    return evaluation.report_without(pictured.difference(access.visible_ids(user, pictured)))
 
 
 def as_csv(report: Report) -> Iterator[bytes]:

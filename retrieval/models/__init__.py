@@ -1,4 +1,4 @@
-from retrieval.models.classifiers import Classifier, Evaluation, Prediction
+from retrieval.models.classifiers import Classifier, Evaluation, Example, Prediction
 from retrieval.models.regions import RegionKeyword, RegionLabel
 from retrieval.models.searches import Judgement, QueryImage, Search
 from retrieval.models.signatures import Fingerprint, Signature, StreamKey
@@ -7,6 +7,7 @@ from retrieval.models.workers import Extraction, Worker
 __all__ = [
     "Classifier",
     "Evaluation",
+    "Example",
     "Extraction",
     "Fingerprint",
     "Judgement",

@@ -1,3 +1,6 @@
+from copy import deepcopy
+from typing import Any
+
 from django.contrib.auth.models import User
 from django.db import models
 from django.db.models import Q
@@ -34,12 +37,14 @@ class Classifier(LongJob):
     labels_revision = models.BigIntegerField(default=0)
     classes = models.JSONField(default=list)  # category ids, or region keywords
     class_names = models.JSONField(default=list)
-    examples = models.PositiveIntegerField(default=0)
     accuracy = models.FloatField(null=True)
-    confusion = models.JSONField(default=list)
+    # Built-in region keywords that it knows, and leaves to the built-in model, which did as well.
+    deferred = models.JSONField(default=list)
     # [photo, its label, the category that held-out scores prefer], the surest first
     doubts = models.JSONField(default=list)
     arrays = models.BinaryField(default=b"")
+    # None while it has no arrays: before training, and after a photo that it learnt was erased.
+    trained_at = models.DateTimeField(null=True)
 
     class Meta:
         constraints = [
@@ -48,6 +53,22 @@ class Classifier(LongJob):
 
     def get_absolute_url(self) -> str:
         return reverse("classifier", args=[self.pk])
+
+
+class Example(models.Model):
+    """A photo or region that a classifier learnt from, and what it was taken for when held out.
+
+    Versions from format 1 never recorded which photo had which outcome, so their rows have one or
+    the other.
+    """
+
+    NO_CLASS = -1
+
+    classifier = models.ForeignKey(Classifier, models.CASCADE, related_name="+")
+    photo = models.ForeignKey(Photo, models.CASCADE, null=True, related_name="+")
+    # Places in the classifier's `classes`.
+    truth = models.SmallIntegerField(null=True)
+    guess = models.SmallIntegerField(null=True)
 
 
 class Prediction(models.Model):
@@ -76,3 +97,18 @@ class Evaluation(LongJob):
 
     def get_absolute_url(self) -> str:
         return reverse("evaluation", args=[self.pk])
+
+    def pictured(self) -> set[int]:
+        """The photos that its report shows."""
+        worst = (query for method in self.report.get("methods", []) for query in method["worst"])
+        return {each["photo"] for query in worst for each in (query, *query["results"])}
+
+    def report_without(self, photo_ids: set[int]) -> dict[str, Any]:
+        report: dict[str, Any] = deepcopy(self.report)
+        for method in report.get("methods", []):
+            method["worst"] = [
+                query | {"results": [r for r in query["results"] if r["photo"] not in photo_ids]}
+                for query in method["worst"]
+                if query["photo"] not in photo_ids
+            ]
+        return report

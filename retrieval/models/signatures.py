@@ -44,8 +44,19 @@ class Fingerprint(models.Model):
     key1 = models.IntegerField(db_index=True)
     key2 = models.IntegerField(db_index=True)
     bits = models.BinaryField()
-    # Shared by one owner's copies of a picture: the id of one of them. None if it has no copy.
+    # Shared by one owner's lookalikes: the id of one of them. None if nothing looks like it.
     group = models.BigIntegerField(null=True)
+    # The largest lookalike that it is a true copy of, or else itself. None until compared.
+    reference = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
+    # It is lossless, but holds just what a lossy copy decodes to, so it was made from that.
+    exported = models.BooleanField(default=False)
 
     class Meta:
-        indexes = [models.Index(fields=["group"], condition=Q(group__isnull=False), name="copies")]
+        indexes = [
+            models.Index(fields=["group"], condition=Q(group__isnull=False), name="copies"),
+            models.Index(
+                fields=["photo"],
+                condition=Q(group__isnull=False, reference=None),
+                name="uncompared",
+            ),
+        ]

@@ -33,7 +33,7 @@ from retrieval.services.scopes import Scope
 NAME_BONUS, CONFIRMED_BONUS = 20, 10
 # How many of a category's or keyword's photos stand for it.
 REPRESENTATIVES = 20
-NO_MODEL = "The model has not arrived yet, so words match only file names, titles and tags."
+NO_MODEL = "The model is not ready yet, so words match only file names, titles and tags."
 
 
 class Asking:

@@ -2,25 +2,30 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import timedelta
 
 import numpy as np
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 
-from gallery.models import Category, Clock
+from gallery import access
+from gallery.batches import among
+from gallery.models import Category, Clock, Photo
 from gallery.models.jobs import Status
 from gallery.services.changes import changing
 from retrieval import model_cache
-from retrieval.engine.arrays import Floats
+from retrieval.engine import metrics
+from retrieval.engine.arrays import Floats, Ints
 from retrieval.engine.classifiers import training
 from retrieval.engine.classifiers.model import LIKELY, photo_inputs
 from retrieval.engine.classifiers.training import Progress
 from retrieval.engine.features import COMPONENTS
-from retrieval.models import Classifier, RegionLabel
+from retrieval.engine.regions import keywords
+from retrieval.models import Classifier, Example, RegionLabel
 from retrieval.services import ground_truth, indexing, jobs, predicting, signatures
 
 Target = Classifier.Target
@@ -35,8 +40,31 @@ AUTOMATIC_KEPT = 10
 MOST_DOUBTS = 500
 
 
+@dataclass(frozen=True)
+class Figures:
+    examples: int
+    confusion: list[list[int]]  # held out: true class by best class
+
+
 def listed() -> QuerySet[Classifier]:
     return Classifier.objects.defer("arrays", "doubts").select_related("user").order_by("-pk")
+
+
+def figures(user: User, classifier: Classifier) -> Figures:
+    """Of the examples that the user may know of, since a count would tell of others' photos."""
+    known = Q(photo__owner=user) | access.photo_filter(user, through="photo__")
+    rows = Example.objects.filter(
+        known | Q(photo=None) if user.is_superuser else known,
+        classifier=classifier,
+        truth__isnull=False,
+    )
+    size, examples = len(classifier.classes), 0
+    confusion = [[0] * size for _ in range(size)]
+    for truth, guess, count in rows.values_list("truth", "guess").annotate(count=Count("pk")):
+        examples += count
+        if truth != Example.NO_CLASS:
+            confusion[truth][guess] = count
+    return Figures(examples, confusion)
 
 
 def request(
@@ -139,13 +167,16 @@ def _is_pinned() -> bool:
 
 
 def run(classifier: Classifier, progress: Progress) -> None:
-    if classifier.accuracy is None:
+    if classifier.accuracy is not None and not classifier.activate:
+        _turn_off(classifier, progress)
+    elif not classifier.trained_at:
         train = _train_on_photos if classifier.target == Target.PHOTOS else _train_on_regions
-        train(classifier, lambda share: progress(0.7 * share))
-    elif not classifier.activate:
-        with changing():
-            Classifier.objects.filter(pk=classifier.pk).update(active=False)
-        predicting.reclassify(classifier.target, progress)
+        try:
+            train(classifier, lambda share: progress(0.7 * share))
+        except ValidationError:
+            if classifier.active:  # Too little is left of what it learnt from.
+                _turn_off(classifier, progress)
+            raise
     if not classifier.activate:
         return
     versions = Classifier.objects.filter(target=classifier.target)
@@ -158,6 +189,12 @@ def run(classifier: Classifier, progress: Progress) -> None:
         status=Status.PENDING
     )
     versions.filter(pk__in=automatic.order_by("-pk").values("pk")[AUTOMATIC_KEPT:]).delete()
+
+
+def _turn_off(classifier: Classifier, progress: Progress) -> None:
+    with changing():
+        Classifier.objects.filter(pk=classifier.pk).update(active=False)
+    predicting.reclassify(classifier.target, progress)
 
 
 def _train_on_photos(classifier: Classifier, progress: Progress) -> None:
@@ -187,7 +224,7 @@ def _train_on_photos(classifier: Classifier, progress: Progress) -> None:
         unseen[np.searchsorted(truth.photos, rest.ids)] = trained.model.calibrated(scores)
     classifier.doubts = _doubts(truth, unseen)
     names = dict(Category.objects.values_list("pk", "name"))
-    _save(classifier, trained, truth, [names.get(int(pk), "") for pk in truth.classes])
+    _save(classifier, trained, truth, sample, [names.get(int(pk), "") for pk in truth.classes])
 
 
 def _train_on_regions(classifier: Classifier, progress: Progress) -> None:
@@ -196,7 +233,19 @@ def _train_on_regions(classifier: Classifier, progress: Progress) -> None:
     trained = training.train(
         classifier.kind, inputs.take(sample), truth.targets[sample], progress, truth.photos[sample]
     )
-    _save(classifier, trained, truth, list(map(str, truth.classes)))
+    names, tokens = list(map(str, truth.classes)), truth.tokens[sample]
+    ours = predicting.sure_of_regions(trained.held_out) > 0
+    classifier.deferred = [
+        keyword
+        for keyword, built_in in keywords.built_in_confidences(tokens).items()
+        if keyword in names
+        and not metrics.is_better(
+            ours[:, names.index(keyword)],
+            built_in > 0,
+            truth.targets[sample, names.index(keyword)] == 1,
+        )
+    ]
+    _save(classifier, trained, truth, sample, names)
 
 
 def _doubts(truth: ground_truth.Truth, held_out: Floats) -> list[list[object]]:
@@ -212,17 +261,33 @@ def _doubts(truth: ground_truth.Truth, held_out: Floats) -> list[list[object]]:
 
 
 def _save(
-    classifier: Classifier, trained: training.Trained, truth: ground_truth.Truth, names: list[str]
+    classifier: Classifier,
+    trained: training.Trained,
+    truth: ground_truth.Truth,
+    sample: Ints,
+    names: list[str],
 ) -> None:
-    saved = Classifier.objects.filter(pk=classifier.pk, lease=classifier.lease).update(
-        classes=truth.classes,
-        class_names=names,
-        examples=len(trained.held_out),
-        accuracy=trained.accuracy,
-        confusion=trained.confusion.tolist(),
-        doubts=classifier.doubts,
-        labels_revision=classifier.labels_revision,
-        arrays=trained.model.to_bytes(),
-    )
-    if not saved:
-        raise jobs.InterruptedJobError
+    photos = truth.photos[sample].tolist()
+    learnt = {*photos, *(photo for photo, *_ in classifier.doubts)}
+    with changing():
+        # If one of its photos was erased meanwhile, it starts again without that one.
+        if len(among(Photo.objects.filter(erasing=False).values("pk"), learnt)) < len(learnt):
+            raise jobs.InterruptedJobError
+        saved = Classifier.objects.filter(pk=classifier.pk, lease=classifier.lease).update(
+            classes=truth.classes,
+            class_names=names,
+            accuracy=trained.accuracy,
+            deferred=classifier.deferred,
+            doubts=classifier.doubts,
+            labels_revision=classifier.labels_revision,
+            arrays=trained.model.to_bytes(),
+            trained_at=timezone.now(),
+        )
+        if not saved:
+            raise jobs.InterruptedJobError
+        Example.objects.filter(classifier=classifier).delete()
+        outcomes = zip(photos, trained.truths.tolist(), trained.guesses.tolist(), strict=True)
+        Example.objects.bulk_create(
+            Example(classifier=classifier, photo_id=photo, truth=known, guess=guess)
+            for photo, known, guess in outcomes
+        )

@@ -1,43 +1,71 @@
 """The model on this machine. Each tower is loaded when a process first needs it."""
 
+import logging
 import threading
+from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
+from typing import TypeVar
 
-from cachetools import cached
+from cachetools import LRUCache, cached
 from django.conf import settings
 
+from retrieval import model_cache
 from retrieval.engine.arrays import Floats
 from retrieval.engine.encoder.runtime import ImageEncoder, TextEncoder
-from retrieval.model_cache import folder, is_ready
+from retrieval.model_cache import Stamps
+
+logger = logging.getLogger(__name__)
+
+T = TypeVar("T")
 
 
 def fetch() -> None:
-    """Download and convert, unless that is done."""
-    if not is_ready():
-        from retrieval.engine.encoder import convert  # noqa: PLC0415 (only this needs onnx)
+    """Download and convert, unless that is done and the result is sound."""
+    if not model_cache.needs_fetching():
+        return
+    from retrieval.engine.encoder import convert  # noqa: PLC0415 (only this needs onnx)
 
-        convert.convert(settings.MODEL_DIR or convert.download(), folder())
+    with model_cache.locked():
+        # With no checksums to go by, a model that runs is taken as it is.
+        if not (model_cache.is_ready() and image_encoder() and text_vector("a photo") is not None):
+            model_cache.remove()
+            convert.convert(settings.MODEL_DIR or convert.download(), model_cache.folder())
+        model_cache.seal()
 
 
 def image_encoder(threads: int = 1) -> ImageEncoder | None:
-    return _image_encoder(folder(), threads) if is_ready() else None
+    return _unless_damaged(lambda folder, stamps: _image_encoder(folder, stamps, threads))
 
 
 def text_vector(text: str) -> Floats | None:
-    return _text_vector(folder(), text) if is_ready() else None
+    return _text_vector(encoder, text) if (encoder := _unless_damaged(_text_encoder)) else None
 
 
-@cached({}, condition=threading.Condition())
-def _image_encoder(model: Path, threads: int) -> ImageEncoder:
-    return ImageEncoder(model, threads)
+def _unless_damaged(load: Callable[[Path, Stamps], T]) -> T | None:
+    """The stamps are part of what is cached, so that a mended model is loaded afresh."""
+    if model_cache.is_ready():
+        try:
+            return load(model_cache.folder(), model_cache.stamps())
+        except MemoryError:
+            raise
+        except Exception as error:
+            logger.warning("The model cannot be loaded, and will be made again: %s", error)
+            model_cache.mark_damaged()
+    return None
 
 
-@cached({}, condition=threading.Condition())
-def _text_encoder(model: Path) -> TextEncoder:
-    return TextEncoder(model, settings.CORES)
+@cached(LRUCache(2), condition=threading.Condition())
+def _image_encoder(folder: Path, _stamps: Stamps, threads: int) -> ImageEncoder:
+    return ImageEncoder(folder, threads)
+
+
+@cached(LRUCache(1), condition=threading.Condition())
+def _text_encoder(folder: Path, _stamps: Stamps) -> TextEncoder:
+    _text_vector.cache_clear()
+    return TextEncoder(folder, settings.CORES)
 
 
 @lru_cache(maxsize=1000)
-def _text_vector(model: Path, text: str) -> Floats:
-    return _text_encoder(model)(text)
+def _text_vector(encoder: TextEncoder, text: str) -> Floats:
+    return encoder(text)

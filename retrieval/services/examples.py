@@ -4,7 +4,6 @@ import io
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import fields
-from functools import partial
 from typing import IO, Any
 
 from django.conf import settings
@@ -14,10 +13,9 @@ from django.db.models import Q, QuerySet
 
 from gallery import access
 from gallery.imaging import renditions
-from gallery.imaging.decoding import decode
 from gallery.imaging.opening import UnreadableError
 from gallery.models import Photo
-from gallery.services import files
+from gallery.services import decoder, files
 from retrieval import model_cache
 from retrieval.engine import signature as engine
 from retrieval.engine.arrays import Ints
@@ -34,32 +32,23 @@ def visible_images(user: User) -> QuerySet[QueryImage]:
 
 def from_upload(user: User, file: IO[bytes], with_stream: bool) -> QueryImage:
     try:
-        working = renditions.render(file).working
+        working = decoder.run(renditions.render, file).working
     except UnreadableError as error:
         raise ValidationError({"image": str(error)}) from error
-    file.seek(0)
-    return _create(user, working, None, file.read() if with_stream else b"")
+    return _create(user, working, None, file if with_stream else None)
 
 
 def from_box(user: User, photo: Photo, box: Mapping[str, float]) -> QueryImage:
-    """`box` is x, y, width and height, as shares of the upright photo."""
     try:
-        picture, _ = decode(
-            io.BytesIO(files.rendition(photo, "previews")),
-            partial(renditions.shrink_to, renditions.PREVIEW_SIDES),
-        )
+        preview = io.BytesIO(files.rendition(photo, "previews"))
+        return _create(user, decoder.run(renditions.render_part, preview, dict(box)), photo)
     except (UnreadableError, files.OfflineError) as error:
         raise ValidationError({"box": str(error)}) from error
-    left, top = (
-        min(int(box["x"] * picture.width), picture.width - 1),
-        min(int(box["y"] * picture.height), picture.height - 1),
-    )
-    right = min(left + max(1, round(box["width"] * picture.width)), picture.width)
-    bottom = min(top + max(1, round(box["height"] * picture.height)), picture.height)
-    return _create(user, renditions.working_jpeg(picture.crop((left, top, right, bottom))), photo)
 
 
-def _create(user: User, working: bytes, source: Photo | None, original: bytes = b"") -> QueryImage:
+def _create(
+    user: User, working: bytes, source: Photo | None, original: IO[bytes] | None = None
+) -> QueryImage:
     key = stream_keys.of_file(original, working)
     return QueryImage.objects.create(
         user=user, source=source, working=working, stream_key=key, **_extract(working)

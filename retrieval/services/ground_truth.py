@@ -29,6 +29,11 @@ class Truth:
     targets: Floats  # (items, classes): 1, 0, or NaN where nobody has said
 
 
+@dataclass(frozen=True)
+class RegionTruth(Truth):
+    tokens: Floats  # per item, what the built-in model goes by
+
+
 def usable_labels() -> QuerySet[Label]:
     return Label.objects.filter(photo__trashed_at=None).exclude(photo__status=Status.FAILED)
 
@@ -55,29 +60,32 @@ def region_classes(labels: QuerySet[RegionLabel]) -> list[str]:
     return [name for name in _enough(counts, "keywords", "regions") if name != RegionLabel.NONE]
 
 
-def of_regions(labels: QuerySet[RegionLabel], descriptor: str) -> tuple[Truth, Inputs]:
+def of_regions(labels: QuerySet[RegionLabel], descriptor: str) -> tuple[RegionTruth, Inputs]:
     """Regions labelled "none" are in no class."""
     classes, by_photo = region_classes(labels), defaultdict(list)
     for label in labels.filter(
         photo__trashed_at=None, keyword__in=[*classes, RegionLabel.NONE]
     ).order_by("photo", "y", "x"):
         by_photo[label.photo_id].append(label)
-    photos, targets, values = [], [], []
+    photos, targets, values, tokens = [], [], [], []
     names = predicting.COLUMNS[predicting.Target.REGIONS]
     for batch in batches(by_photo):
         for photo_id, *row in signatures.rows(batch, *names):
             columns = dict(zip(names, row, strict=True))
             regions = read_region_map(columns["region_map"])
             described = predicting.region_descriptors(photo_id, columns, descriptor)
+            own = predicting.region_tokens(columns)
             for label in by_photo[photo_id]:
                 if 0 < (number := region_at(regions, label.x, label.y)) <= len(described):
                     photos.append(photo_id)
                     targets.append([label.keyword == name for name in classes])
                     values.append(described[number - 1])
+                    tokens.append(own[number - 1] if len(own) else np.zeros(own.shape[1]))
     if not values:
         raise ValidationError("The labelled regions have not been indexed with the model yet.")
     inputs = Inputs(np.array(values), np.full(len(values[0]), descriptor != "tokens"))
-    return Truth(np.array(photos), classes, np.array(targets, np.float32)), inputs
+    truth = RegionTruth(np.array(photos), classes, np.array(targets, np.float32), np.array(tokens))
+    return truth, inputs
 
 
 def _enough(counts: Counter[Name], classes: str, items: str) -> list[Name]:

@@ -6,10 +6,11 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from django.core.exceptions import ValidationError
-from django.db import OperationalError, transaction
+from django.db import transaction
 from django.db.models import QuerySet
 
-from gallery.models.jobs import Status
+from gallery.models.jobs import RELEASED, Status
+from gallery.services import faults
 from retrieval.engine.classifiers.training import Progress
 from retrieval.models.classifiers import LongJob
 from retrieval.services import leases
@@ -33,7 +34,7 @@ def announce() -> None:
 
 def cancel(jobs: QuerySet[J]) -> None:
     if not jobs.filter(status=Status.PENDING).update(
-        status=Status.FAILED, error=CANCELLED, **leases.RELEASED
+        status=Status.FAILED, error=CANCELLED, **RELEASED
     ):
         raise ValidationError("It is too late to cancel this.")
 
@@ -54,14 +55,12 @@ def run_next(jobs: QuerySet[J], work: Callable[[J, Progress], object]) -> bool:
                 continue
             except ValidationError as refusal:
                 status, error = Status.FAILED, " ".join(refusal.messages)
-            except OperationalError:
-                raise  # The database is full or away; the job waits for it.
-            except Exception:
+            except Exception as failure:
+                if faults.is_outage(failure):
+                    raise
                 logger.exception("%s %s failed", jobs.model.__name__, job.pk)
                 status, error = Status.FAILED, "It failed. The server's log has the cause."
-            lease.held().update(
-                status=status, error=error, progress=1, attempts=0, **leases.RELEASED
-            )
+            lease.held().update(status=status, error=error, progress=1, attempts=0, **RELEASED)
     return True
 
 

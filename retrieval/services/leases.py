@@ -12,13 +12,12 @@ from django.db import DatabaseError, connection
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
-from gallery.models.jobs import Job, Status
+from gallery.models.jobs import RELEASED, Job, Status
 
 J = TypeVar("J", bound=Job)
 
 MOST_ATTEMPTS = 3
 GAVE_UP = "The worker stopped each time it tried this."
-RELEASED = {"lease": None, "lease_until": None}
 
 # Set when the process has been asked to end.
 stopping = threading.Event()

@@ -41,16 +41,16 @@ LEAST_REGION_CONFIDENCE = 0.65
 def active() -> dict[str, Classifier]:
     return {
         each.target: each
-        for each in Classifier.objects.filter(active=True).defer("arrays", "doubts", "confusion")
+        for each in Classifier.objects.filter(active=True).defer("arrays", "doubts")
     }
 
 
 def model_of(classifier: Classifier) -> Model:
-    return _model(classifier.pk, classifier.created_at, classifier.kind)
+    return _model(classifier.pk, classifier.trained_at, classifier.kind)
 
 
 @lru_cache(maxsize=3)
-def _model(pk: int, _created_at: object, kind: str) -> Model:
+def _model(pk: int, _trained_at: object, kind: str) -> Model:
     return Model.from_bytes(
         kind, bytes(Classifier.objects.values_list("arrays", flat=True).get(pk=pk))
     )
@@ -60,15 +60,29 @@ def region_descriptors(photo_id: int, columns: Mapping[str, Any], descriptor: st
     """One row per region; none if the photo was indexed without the model."""
     if descriptor == "tokens":
         photo = unpack([(photo_id, columns["layout"], columns["vectors"])])
-        return in_context(_tokens(columns), read_region_map(columns["region_map"]), photo)
+        return in_context(region_tokens(columns), read_region_map(columns["region_map"]), photo)
     from retrieval.engine.regions.descriptors import describe  # noqa: PLC0415 (rarely needed)
 
     working = files.rendition(Photo.objects.get(pk=photo_id), "working")
     return describe(Image.open(io.BytesIO(working)), read_region_map(columns["region_map"]))
 
 
-def _tokens(columns: Mapping[str, Any]) -> Floats:
+def region_tokens(columns: Mapping[str, Any]) -> Floats:
     return Ragged.from_halves([columns["region_vectors"]], tokens.SIZE).rows
+
+
+def sure_of_regions(confidences: Floats) -> Floats:
+    """(regions, keywords): 0 but for each region's best keyword, if that is sure enough."""
+    best = confidences.max(axis=1, keepdims=True)
+    return np.asarray(confidences * (confidences >= np.maximum(best, LEAST_REGION_CONFIDENCE)))
+
+
+def _usable() -> dict[str, Classifier]:
+    return {target: each for target, each in active().items() if each.trained_at}
+
+
+def _versions(classifiers: dict[str, Classifier]) -> set[object]:
+    return {(each.pk, each.trained_at) for each in classifiers.values()}
 
 
 class Forecast:
@@ -76,11 +90,11 @@ class Forecast:
 
     def __init__(self, columns: Columns, targets: Collection[str] = tuple(Target)) -> None:
         self.columns, self.targets = columns, targets
-        self._compute(active())
+        self._compute(_usable())
 
     def store(self, photo_ids: set[int]) -> set[int]:
         """Replaces what these photos had. Returns those whose categories or keywords may differ."""
-        if (current := active()) != self.classifiers:
+        if _versions(current := _usable()) != _versions(self.classifiers):
             self._compute(current)
         changed = set()
         if Target.PHOTOS in self.targets:
@@ -131,11 +145,9 @@ class Forecast:
         ]
 
     def _keywords(self, photo_id: int, classifier: Classifier | None) -> list[RegionKeyword]:
-        """A curator's model takes over the keywords it knows, and the built-in one keeps the
-        rest.
-        """
+        """A curator's model adds its keywords, and takes over those that it is better at."""
         columns = self.columns[photo_id]
-        vectors = _tokens(columns)
+        vectors = region_tokens(columns)
         if not len(vectors):
             return []
         confidences = dict(keywords.built_in_confidences(vectors))
@@ -143,8 +155,8 @@ class Forecast:
             own = model_of(classifier).confidences(
                 region_descriptors(photo_id, columns, classifier.inputs[0])
             )
-            own *= (own >= LEAST_REGION_CONFIDENCE) & (own == own.max(axis=1, keepdims=True))
-            confidences |= zip(classifier.classes, own.clip(max=1).T, strict=True)
+            trained = zip(classifier.classes, sure_of_regions(own).clip(max=1).T, strict=True)
+            confidences |= {name: each for name, each in trained if name not in classifier.deferred}
         extents = keywords.extents(read_region_map(columns["region_map"]), confidences)
         return [RegionKeyword(photo_id=photo_id, **vars(extent)) for extent in extents]
 

@@ -10,25 +10,25 @@ import numpy as np
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from PIL import Image
 
-from gallery import limits
+from gallery import access, limits
 from gallery.batches import among
-from gallery.imaging.opening import UnreadableError, open_photo
+from gallery.imaging.opening import UnreadableError
 from gallery.models import Album, Photo
+from gallery.services import decoder
 from gallery.services.photo_finder import PhotoFinder
 from gallery.text import fold, storable
+from retrieval import reading
 from retrieval.engine.regions import segmentation
 from retrieval.engine.regions.keywords import built_in_keywords
 from retrieval.engine.regions.outlines import outline
 from retrieval.engine.signature import read_region_map
 from retrieval.models import Classifier, RegionKeyword, RegionLabel
-from retrieval.services import predicting, signatures
+from retrieval.services import legends, predicting, signatures
 
 # A region takes a mask's class when this much of it has that class.
 LEAST_PURITY = 0.7
 UNLABELLED = {"unlabelled", "unlabeled", "void"}
-LEGEND_ENTRY = re.compile(r"\W*(\d{1,5})\W+(\w.*?)[\"',;\s]*")
 # What a search for regions uses to join and negate keywords.
 RESERVED = re.compile(r"[+,&%]|^(no|not|without)\s|^-|\s(and|but|without)\s")
 
@@ -47,9 +47,10 @@ def searchable_keywords() -> list[str]:
     return list(dict.fromkeys(built_in_keywords() + (trained.classes if trained else [])))
 
 
-def labelling_keywords() -> list[str]:
-    used = RegionLabel.objects.order_by("keyword").values_list("keyword", flat=True).distinct()
-    return list(dict.fromkeys([*built_in_keywords(), RegionLabel.NONE, *used]))
+def labelling_keywords(user: User) -> list[str]:
+    labels = RegionLabel.objects.filter(access.photo_filter(user, through="photo__"))
+    used = labels.order_by("keyword").values_list("keyword", flat=True).distinct()
+    return list(dict.fromkeys([*searchable_keywords(), RegionLabel.NONE, *used]))
 
 
 def maps_of(photo_ids: Iterable[int]) -> dict[int, segmentation.RegionMap]:
@@ -116,17 +117,24 @@ def import_masks(
     user: User, album: Album, masks: Sequence[tuple[str, IO[bytes]]], legend: str
 ) -> int:
     """Each PNG is named as its photo and holds a class number per pixel. All or nothing."""
-    classes = _read_legend(legend)
+    classes = {
+        number: "" if fold(name) in UNLABELLED else _keyword(name)
+        for number, name in legends.read(legend).items()
+    }
     finder = PhotoFinder(user, album, [{"filename": storable(name)} for name, _ in masks])
-    planned, problems = {}, []
+    planned: dict[int, dict[int, str]] = {}
+    problems = []
     for name, file in masks:
         path = PurePosixPath(storable(name) or "unnamed")
         found = finder.named(str(path).removesuffix(path.suffix))
         try:
             if len(found) != 1:
                 raise UnreadableError(f"{len(found) or 'No'} photos in the album have this name.")
+            if found & planned.keys():
+                raise UnreadableError("Another mask is for the same photo.")
+            mask = decoder.run(reading.mask, file, segmentation.SIDE)
             for photo_id, regions in (maps_of(found) or _not_indexed()).items():
-                planned[photo_id] = _majorities(regions, _read_mask(file), classes)
+                planned[photo_id] = _majorities(regions, mask, classes)
         except UnreadableError as error:
             problems.append(f"{path}: {error}")
     if problems:
@@ -152,30 +160,6 @@ def _keyword(text: str) -> str:
             }
         )
     return keyword
-
-
-def _read_legend(legend: str) -> dict[int, str]:
-    """Lines of a number and a keyword. A line that starts with no number is a heading."""
-    classes: dict[int, str] = {}
-    for entry in filter(None, map(LEGEND_ENTRY.fullmatch, legend.splitlines())):
-        keyword = "" if fold(entry[2]) in UNLABELLED else _keyword(entry[2])
-        if classes.setdefault(int(entry[1]), keyword) != keyword:
-            raise ValidationError({"legend": f"Class {entry[1]} has two keywords."})
-    if not classes:
-        raise ValidationError({"legend": "Give one class per line, as in “28 sky”."})
-    return classes
-
-
-def _read_mask(file: IO[bytes]) -> np.ndarray:
-    with open_photo(file) as image:
-        if image.format != "PNG":
-            raise UnreadableError("A mask must be a PNG.")
-        values = np.atleast_3d(
-            np.asarray(image.resize((segmentation.SIDE,) * 2, Image.Resampling.NEAREST))
-        )
-    if values.shape[2] > 2 and (values[..., 1:3] != values[..., :1]).any():
-        raise UnreadableError("A mask must be grey or indexed, with a class number per pixel.")
-    return np.asarray(values[..., 0], int)
 
 
 def _majorities(

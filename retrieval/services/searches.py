@@ -61,9 +61,11 @@ def results(user: User, search: Search) -> Results:
 
 
 def change(search: Search, name: str | None = None, **ranking: Any) -> None:
-    search.name = search.name if name is None else name
-    search.query = Query(**search.query | ranking).stored()
-    search.save()
+    with transaction.atomic():
+        search.refresh_from_db(from_queryset=Search.objects.select_for_update())
+        search.name = search.name if name is None else name
+        search.query = Query(**search.query | ranking).stored()
+        search.save(update_fields=["name", "query"])
 
 
 def clear_history(user: User) -> None:

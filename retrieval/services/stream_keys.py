@@ -3,39 +3,38 @@
 import time
 from collections.abc import Iterable
 from contextlib import suppress
+from typing import IO
 
 import numpy as np
 
 from gallery.batches import among
 from gallery.imaging.opening import UnreadableError
 from gallery.models import Photo
-from gallery.services import files
+from gallery.services import decoder, faults, files
 from gallery.services.changes import changing
 from gallery.services.photo_sets import Snapshot
+from retrieval import reading
 from retrieval.engine.arrays import Mask, halves
 from retrieval.engine.jpeg.categories import category_key
 from retrieval.engine.jpeg.coefficients import read_luminance
 from retrieval.models import StreamKey
 from retrieval.services import jobs, leases
 
-# All coefficients are held at once, at several bytes a pixel.
-MOST_PIXELS = 64_000_000
 
-
-def of_file(original: bytes, working: bytes) -> bytes:
+def of_file(original: IO[bytes] | None, working: bytes) -> bytes:
     """A file that is no JPEG, or one that libjpeg refuses, gets its working JPEG's key."""
-    with suppress(OSError, ValueError, KeyError):
-        if original.startswith(b"\xff\xd8"):
-            return halves(category_key(read_luminance(original).blocks))
+    with suppress(UnreadableError):
+        if original and (key := decoder.run(reading.stream_key, original)):
+            return key
     return halves(category_key(read_luminance(working).blocks))
 
 
 def of_photo(photo: Photo) -> bytes:
-    original = b""
-    if photo.media_type == "image/jpeg" and photo.width * photo.height <= MOST_PIXELS:
-        with suppress(files.OfflineError), files.open_original(photo) as file:
-            original = file.read()
-    return of_file(original, files.rendition(photo, "working"))
+    working = files.rendition(photo, "working")
+    if photo.media_type == "image/jpeg":
+        with suppress(files.OfflineError), files.open_original(photo) as original:
+            return of_file(original, working)
+    return of_file(None, working)
 
 
 def request(snapshot: Snapshot, photos: Mask) -> int:
@@ -61,7 +60,7 @@ def read_requested(seconds: float = 5) -> bool:
     deadline, keys = time.monotonic() + seconds, {}
     for row in StreamKey.objects.filter(key=None).select_related("photo")[:500]:
         keys[row.pk] = b""
-        with suppress(files.OfflineError, UnreadableError):
+        with suppress(faults.PhotoError), faults.blamed_on(row.photo):
             keys[row.pk] = of_photo(row.photo)
         if time.monotonic() > deadline or leases.stopping.is_set():
             break

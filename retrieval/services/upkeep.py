@@ -12,9 +12,11 @@ from django.db import close_old_connections
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from gallery import disk
+from gallery.services import erasing
 from retrieval import model_cache
 from retrieval.models import Evaluation, StreamKey, Worker
-from retrieval.services import classifiers, indexing, leases, searches
+from retrieval.services import classifiers, duplicates, indexing, leases, searches
 from retrieval.waking import INDEXING, TRAINING, wake
 
 logger = logging.getLogger(__name__)
@@ -32,6 +34,7 @@ def sweep_forever(queues: Sequence[str]) -> None:
     for second in count():
         try:
             close_old_connections()
+            disk.make_room()
             if second % TIDY_SECONDS == 0:
                 state = {
                     "queues": ", ".join(queues),
@@ -41,6 +44,8 @@ def sweep_forever(queues: Sequence[str]) -> None:
                 Worker.objects.update_or_create(name=name, defaults=state)
                 if INDEXING in queues:
                     wake("tidy")
+                    if duplicates.uncompared().exists():
+                        wake("compare_lookalikes")
             sweep(queues)
             if second % EXPIRE_SECONDS == 0:
                 expire()
@@ -72,3 +77,4 @@ def expire() -> None:
     searches.expire()
     Session.objects.filter(expire_date__lt=timezone.now()).delete()
     Worker.objects.exclude(pk__in=live_workers().values("pk")).delete()
+    erasing.flush_database_log()

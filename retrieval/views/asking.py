@@ -11,8 +11,10 @@ from django.http import HttpRequest, HttpResponse, JsonResponse, QueryDict
 from django.shortcuts import redirect
 
 from gallery import access
+from gallery import limits as gallery_limits
 from gallery.api.parsers import Upload
 from gallery.models import Album
+from gallery.text import split_list
 from retrieval import limits
 from retrieval.api.query import read_query
 from retrieval.engine.ranking.methods import DISTANCES, METHODS
@@ -45,7 +47,7 @@ def ask(request: HttpRequest) -> HttpResponse:
     earlier = form.pop("refines", [""])[0]
     _read_box(form)
     if tags := form.pop("tag_list", [""])[0]:
-        form.setlist("tags", [tag.strip() for tag in tags.split(",")])
+        form.setlist("tags", split_list(tags[: limits.CONDITIONS * 2 * gallery_limits.NAME_LENGTH]))
     if image := request.FILES.get("image"):
         form["image"] = Upload(image.name or "", image.file)  # type: ignore[assignment, arg-type]
     with page_errors():

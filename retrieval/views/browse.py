@@ -51,9 +51,14 @@ def history(request: HttpRequest) -> HttpResponse:
 
 
 def duplicates_page(request: HttpRequest) -> HttpResponse:
-    groups = duplicates.groups(access.signed_in(request), number(request, "after") or 0)
+    waiting = duplicates.compare_for(user := access.signed_in(request))
+    groups = duplicates.groups(user, number(request, "after") or 0)
     after = max(groups) if len(groups) == duplicates.PAGE else None
-    return render(request, "search/duplicates.html", {"groups": groups.values(), "after": after})
+    return render(
+        request,
+        "search/duplicates.html",
+        {"groups": groups.values(), "after": after, "waiting": waiting},
+    )
 
 
 def seen(request: HttpRequest, pk: int) -> HttpResponse:
@@ -89,7 +94,7 @@ def decoding(request: HttpRequest, pk: int) -> HttpResponse:
 
 def region_picker(request: HttpRequest, pk: int) -> HttpResponse:
     photo = access.photo(user := access.signed_in(request), pk)
-    keywords = regions.labelling_keywords() if access.is_curator(user) else []
+    keywords = regions.labelling_keywords(user) if access.is_curator(user) else []
     return render(
         request,
         "search/_regions.html",

@@ -57,10 +57,12 @@ def categories(request: HttpRequest) -> HttpResponse:
 
 
 def classifier_list(request: HttpRequest) -> HttpResponse:
-    access.curator(request)
-    versions = list(classifiers.listed().defer("confusion")[:VERSIONS_SHOWN])
+    user, versions = access.curator(request), list(classifiers.listed()[:VERSIONS_SHOWN])
     context = {
-        "versions": [(version, KINDS[version.kind].label) for version in versions],
+        "versions": [
+            (version, KINDS[version.kind].label, classifiers.figures(user, version))
+            for version in versions
+        ],
         "busy": any(version.status == Status.PENDING for version in versions),
         "kinds": KINDS,
         "components": COMPONENTS,
@@ -70,10 +72,9 @@ def classifier_list(request: HttpRequest) -> HttpResponse:
 
 
 def classifier_detail(request: HttpRequest, pk: int) -> HttpResponse:
-    access.curator(request)
-    version = get_object_or_404(classifiers.listed(), pk=pk)
-    names = version.class_names
-    rows = list(zip(names, version.confusion, strict=True))
+    user, version = access.curator(request), get_object_or_404(classifiers.listed(), pk=pk)
+    names, figures = version.class_names, classifiers.figures(user, version)
+    rows = list(zip(names, figures.confusion, strict=True))
     mistakes = [
         (count, name, other)
         for name, row in rows
@@ -83,6 +84,7 @@ def classifier_detail(request: HttpRequest, pk: int) -> HttpResponse:
     context = {
         "version": version,
         "kind": KINDS[version.kind].label,
+        "examples": figures.examples,
         "rows": rows,
         "wide": len(names) > LARGEST_MATRIX,
         "mistakes": sorted(mistakes, reverse=True)[:50],

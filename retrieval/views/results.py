@@ -100,7 +100,7 @@ def _results(request: HttpRequest, search: Search, found: Results) -> dict[str, 
         if teaching
         else found.page(offset, PAGE)
     )
-    photos = Photo.objects.only("filename", "title", "width", "height").in_bulk(
+    photos = Photo.objects.only("filename", "title", "width", "height", "sha256").in_bulk(
         [hit.photo for hit in shown.hits]
     )
     marks, outlines = found.marks(shown.hits), found.outlines(shown.hits)

@@ -11,14 +11,18 @@ async function record(verdicts) {
   if (busy) return;
   busy = true;
   try {
-    await call("POST", `${API}labels/review/`, { verdicts });
+    const { overruled } = await call("POST", `${API}labels/review/`, { verdicts });
     await refresh("#bench");
+    if (overruled) say(`Someone else labelled ${overruled} of these after the page was loaded. Their labels stay.`);
   } finally {
     busy = false;
   }
 }
 
-const verdict = ({ dataset }, category, belongs) => ({ photo: Number(dataset.photo), category: Number(category), belongs });
+function verdict({ dataset }, category, belongs) {
+  const said = Object.fromEntries(dataset.said.split(" ").map((label) => label.split(":")));
+  return { photo: Number(dataset.photo), category: Number(category), belongs, was: JSON.parse(said[category] ?? "null") };
+}
 
 function answer(tile, agree) {
   const { category, belongs, insteadOf } = tile.dataset;

@@ -3,15 +3,26 @@
 // data-api      the method and URL, in which {name} is a field's value
 // data-confirm  a question to ask first
 // data-then     a URL to go to, in which {name} is from the reply, or #element to refresh
-// data-say      a message to show in place of either; without any, the page reloads
+// data-say      a message to show; without it or data-then, the page reloads
 // data-reveal   a field of the reply to show once
+//
+// A field with data-if-changed is sent only if it was edited. A list with data-differences is sent
+// as add_NAME and remove_NAME. So neither undoes what someone else has saved meanwhile.
 
 import { API, call, on, refresh, say } from "./api.js";
 import { selectedIds } from "./selection.js";
 
 const fill = (template, values) => template.replace(/\{(\w+)\}/g, (_, name) => values[name]);
 
-export const splitList = (text) => text.split(",").map((item) => item.trim()).filter(Boolean);
+// An item that holds a comma is quoted, as in CSV.
+export function splitList(text) {
+  const items = [...text.matchAll(/\s*(?:"((?:[^"]|"")*)"\s*(?=,|$)|([^,]*))(?:,|$)/g)];
+  return items.map(([, quoted, bare]) => (quoted?.replaceAll('""', '"') ?? bare).trim()).filter(Boolean);
+}
+
+export const joinList = (items) => items.map((item) => (/,|^"/.test(item) ? `"${item.replaceAll('"', '""')}"` : item)).join(", ");
+
+const without = (text, other) => splitList(text).filter((item) => !splitList(other).includes(item));
 
 function valuesOf(form, submitter) {
   const values = {};
@@ -19,7 +30,10 @@ function valuesOf(form, submitter) {
     const { name, type, value, checked, dataset } = field;
     if (!name || (type === "submit" && field !== submitter) || (type === "radio" && !checked)) continue;
     if ("ifChanged" in dataset && value === field.defaultValue) continue;
-    if (type !== "checkbox") values[name] = "list" in dataset ? splitList(value) : value;
+    if ("differences" in dataset) {
+      values[`add_${name}`] = without(value, field.defaultValue);
+      values[`remove_${name}`] = without(field.defaultValue, value);
+    } else if (type !== "checkbox") values[name] = "list" in dataset ? splitList(value) : value;
     else if (!field.hasAttribute("value")) values[name] = checked;
     else values[name] = [...(values[name] ?? []), ...(checked ? [value] : [])];
   }
@@ -45,21 +59,24 @@ async function createChosenAlbum(form) {
 }
 
 async function send(form, submitter, options) {
+  // What an earlier request revealed must not pass for this one's, if this one is refused.
+  const label = options.reveal && document.getElementById("revealed");
+  if (label) Object.assign(label, { hidden: true }).control.value = "";
   await createChosenAlbum(form);
   const values = valuesOf(form, submitter);
   const [method, url] = options.api.split(" ");
   const reply = await call(method, fill(url, values), form.querySelector("[type=file]") ? new FormData(form) : values);
-  if (options.reveal) {
-    const label = document.getElementById("revealed");
+  if (label) {
+    label.querySelector("[data-revealed-for]")?.replaceChildren(reply.username);
     label.hidden = false;
     label.control.value = reply[options.reveal];
     label.control.select();
   }
   if (options.say || options.then?.startsWith("#")) form.reset();
   if (options.say) say(fill(options.say, reply));
-  else if (!options.then) location.reload();
-  else if (options.then.startsWith("#")) await refresh(options.then);
-  else location.assign(fill(options.then, reply));
+  if (options.then?.startsWith("#")) await refresh(options.then);
+  else if (options.then) location.assign(fill(options.then, reply));
+  else if (!options.say) location.reload();
 }
 
 on("submit", "form", async (form, event) => {

@@ -2,7 +2,7 @@
 
 import { call, on } from "./api.js";
 import { form } from "./ask.js";
-import { splitList } from "./forms.js";
+import { joinList, splitList } from "./forms.js";
 import { drawSketch } from "./sketch.js";
 
 const dialog = document.getElementById("options");
@@ -33,7 +33,7 @@ on("click", "#options [data-keyword]", (button) => {
 on("click", "button[data-drop]", ({ dataset: { drop, value } }) => {
   for (const field of [...form.elements].filter((each) => each.name === drop)) {
     if (field.type === "checkbox") field.checked &&= field.value !== value;
-    else if ("list" in field.dataset) field.value = splitList(field.value).filter((item) => item !== value).join(", ");
+    else if ("list" in field.dataset) field.value = joinList(splitList(field.value).filter((item) => item !== value));
     else if (!value || field.value === value) field.value = "";
   }
   // A method compares examples, so it goes with the last of them.

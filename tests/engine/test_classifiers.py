@@ -98,7 +98,7 @@ def test_every_kind_learns_survives_storage_and_rejects_strangers(kind, classes)
     confidences, known = model.confidences(unseen.values), truth[:, -1] == 0
     assert (confidences[known].argmax(axis=1) == truth[known].argmax(axis=1)).mean() >= 0.7
     assert not confidences[~known].any()
-    assert trained.accuracy == pytest.approx(np.trace(trained.confusion) / trained.confusion.sum())
+    assert trained.accuracy == pytest.approx(np.mean(trained.truths == trained.guesses))
 
 
 @pytest.mark.parametrize("kind", ["ridge", "svm_rbf"])

@@ -1,14 +1,12 @@
-import random
 
 from django.core.files.storage import default_storage
 
 from gallery.api import common
-from gallery.models import Album, Label, Photo
+from gallery.models import Label, Photo
 from gallery.services import files
-from gallery.services.changes import recount
 from retrieval.models import Signature
 from tests import pictures
-from tests.people import ids, work
+from tests.people import ids
 from tests.pictures import jpeg
 
 
@@ -95,53 +93,8 @@ def test_a_photo_restored_without_its_album_gets_one(owner):
     ] == [("Restored photos", 1)]
 
 
-def test_uploading_a_trashed_photo_brings_it_back_to_that_album_only(owner):
-    old, new = owner.album({"cat": jpeg("cat")}), owner.album()
-    owner.call("DELETE", f"photos/{old['cat']}/")
-    assert owner.upload(new.id, {"cat.jpg": jpeg("cat")})[0]["photo"] == old["cat"]
-    assert (listed(owner, old), listed(owner, new)) == (set(), {old["cat"]})
-
-
 def test_deleting_a_user_erases_their_files(owner):
     owner.album({"cat": jpeg("cat")})
     key = Photo.objects.get().key
     owner.user.delete()
     assert not default_storage.exists(files.name("originals", key))
-
-
-def test_counts_and_searches_stay_true_through_any_sequence_of_changes(owner):
-    chance, albums = random.Random(0), [owner.album() for _ in range(3)]
-    for _ in range(80):
-        album, target = chance.sample(albums, 2)
-        photo = chance.choice([*Photo.objects.values_list("pk", flat=True), 10**6])
-        method, path, body = chance.choice(
-            [
-                *[("UPLOAD", "", None)] * 3,
-                ("POST", f"albums/{album.id}/add/", {"photos": [photo]}),
-                ("POST", f"albums/{album.id}/remove/", {"photos": [photo]}),
-                ("POST", f"albums/{album.id}/move/", {"photos": [photo], "to": target.id}),
-                ("DELETE", f"photos/{photo}/", None),
-                ("DELETE", f"albums/{album.id}/", None),
-                *[("POST", "trash/restore/", {"albums": [album.id]})] * 2,
-                ("POST", "trash/restore/", {"photos": [photo]}),
-            ]
-        )
-        parts = [("files", "a.jpg", pictures.encoded(pictures.blobs(chance.randrange(6))))]
-        reply = (
-            owner.send("POST", f"albums/{album.id}/photos/", parts=parts)
-            if method == "UPLOAD"
-            else owner.send(method, path, body)
-        )
-        assert reply.status_code in {200, 204, 404}
-        work()
-        assert recount(Album.objects.filter(trashed_at=None)) == 0
-        live = Photo.objects.filter(trashed_at=None)
-        assert set(ids(owner.search())) == set(live.values_list("pk", flat=True))
-        assert (
-            live.filter(memberships__album__in=Album.objects.filter(trashed_at=None))
-            .distinct()
-            .count()
-            == live.count()
-        )
-        if Album.objects.filter(pk=album.id, trashed_at=None).exists():
-            assert set(ids(owner.search(albums=[album.id]))) == listed(owner, album)

@@ -166,4 +166,5 @@ def test_an_export_is_safe_in_a_spreadsheet_and_imports_back_unchanged(curator, 
 @given(st.text(st.sampled_from("ab é=+-@',\";\t"), min_size=1).map(str.strip).filter(bool))
 def test_any_text_survives_writing_and_reading(text):
     written = b"".join(spreadsheets.write([["name", "other"], [text, 1]]))
-    assert list(spreadsheets.read(written, {"name": "name"}, [{"name"}])) == [(2, {"name": text})]
+    (row,) = spreadsheets.read(written, str, [{"name"}])
+    assert (row.line, row.cells) == (2, {"name": text, "other": "1"})

@@ -56,6 +56,8 @@ def test_bad_files_are_named_with_their_reasons_and_stop_nothing(owner):
     assert owner.get(report)["counts"] == {
         "added": 1,
         "duplicate": 0,
+        "restored": 0,
+        "updated": 0,
         "skipped": 1,
         "failed": 3,
         "indexing": 0,

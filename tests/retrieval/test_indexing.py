@@ -91,7 +91,7 @@ def test_a_photo_erased_while_it_is_being_indexed_leaves_nothing(owner, monkeypa
         thumbnail = files.rendition(photo, "thumbnails")
         owner.call("DELETE", f"photos/{doomed}/")
         owner.post("trash/empty/")
-        files._save("thumbnails", photo, thumbnail)  # as if the worker wrote it just after
+        files.keep(photo, {"thumbnails": thumbnail})  # as if the worker wrote it just after
         store(*arguments)
 
     monkeypatch.setattr(indexing, "_store", erase_first)
@@ -117,8 +117,9 @@ def test_import_folder_reports_labels_and_returns_with_photos_searchable(curator
     (root / "loop").symlink_to(root)
     call_command("import_folder", root, "--owner=curator", "--labels-from-folders")
     assert capsys.readouterr().out == (
-        "Failed: broken.jpg: This is not a photo in a supported format.\nTrip: 6 "
-        "added, 0 duplicate, 1 skipped, 1 failed.\n"
+        "Failed: broken.jpg: This is not a photo in a supported format.\n"
+        "Skipped: loop/: A link to a folder. Import that folder itself.\n"
+        "Trip: 6 added, 0 duplicate, 2 skipped, 1 failed.\n"
     )
     assert [hit["category"] for hit in curator.search(category="cat")["results"]] == [
         "confirmed",
@@ -151,7 +152,7 @@ def test_in_place_follows_the_folder_and_never_writes_to_it(curator, tmp_path, c
     (root / "b.jpg").write_bytes(jpeg("brick"))
     (root / "c.jpg").unlink()
     curator.get(f"photos/{coffee.pk}/original/", status=404)
-    assert "1 added, 1 duplicate, 0 skipped, 0 failed, 2 removed" in run()
+    assert "0 added, 0 duplicate, 2 updated, 0 skipped, 0 failed, 1 removed" in run()
     assert Label.objects.get().photo.trashed_at is None
 
     root.rename(tmp_path / "unplugged")

@@ -41,14 +41,14 @@ NEEDS = {
         api:analysis-signature GET:api:analysis-regions api:analysis-progressive
         api:analysis-psnr""",
     "editor": """
-        import POST:api:album-photos api:album-add api:album-remove api:album-move
-        api:album-label-folders PATCH:api:photo-detail api:photo-tag POST:api:import-list
-        api:import-detail api:import-items api:import-offer api:import-retry""",
+        POST:api:album-photos api:album-add api:album-remove api:album-move
+        api:album-label-folders PATCH:api:photo-detail api:photo-tag POST:api:import-list""",
     "owner": """
         search search-results PATCH:api:album-detail DELETE:api:album-detail api:album-shares
         DELETE:api:photo-detail api:photo-discard api:trash-thumbnail api:trash-restore
         api:token-detail api:search-detail api:search-feedback api:search-worth-judging
-        api:search-collect api:search-download api:query-image-detail""",
+        api:search-collect api:search-download api:query-image-detail import api:import-detail
+        api:import-items api:import-offer api:import-retry""",
     CURATOR: """
         workbench categories classifiers classifier evaluations evaluation POST:api:category-list
         api:category-detail api:category-merge api:label-list api:label-review api:label-undo

@@ -168,7 +168,7 @@ def test_a_full_disk_refuses_uploads_and_loses_nothing(site):
 
     # No file of theirs may grow, which needs no privileges, unlike mounting a small disk.
     def allow_bytes(size):
-        for process in site.processes("gunicorn") + worker:
+        for process in site.processes("web_server") + worker:
             process.rlimit(psutil.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
 
     log_size = site.log.stat().st_size

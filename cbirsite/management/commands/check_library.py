@@ -1,3 +1,4 @@
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import timedelta
@@ -10,12 +11,12 @@ from django.db.models.functions import Length
 from django.utils import timezone
 from tqdm import tqdm
 
-from gallery.batches import batches
+from gallery.batches import among, batches
 from gallery.imaging.opening import UnreadableError
 from gallery.management.base import LibraryCommand
-from gallery.models import Album, Photo
+from gallery.models import Album, Erasure, Photo
 from gallery.models.jobs import Status
-from gallery.services import files, reports
+from gallery.services import downloads, files, loose_files, reports
 from gallery.services.changes import changing, recount
 from gallery.storage import ORIGINALS
 from retrieval import shortlist
@@ -24,8 +25,11 @@ from retrieval.engine.signature import FULL_LAYOUT
 from retrieval.models import Signature
 from retrieval.services import indexing
 
-# A younger file may belong to an upload that is about to be recorded.
+# A younger file may belong to another machine's upload that is about to be recorded.
 STRAY_AGE = timedelta(days=1)
+
+# The keys in each folder of the storage.
+Listing = dict[str, set[str]]
 
 
 class Command(LibraryCommand):
@@ -41,79 +45,107 @@ class Command(LibraryCommand):
             help="also read every original, and compare its hash",
         )
         parser.add_argument("--rebuild-index", action="store_true")
+        parser.add_argument(
+            "--remove-unclaimed",
+            action="store_true",
+            help="erase originals, over a day old, that belong to no photo",
+        )
 
-    def handle(self, *_: Any, checksums: bool, rebuild_index: bool, **__: Any) -> None:
-        stored = {folder: set(_names(folder)) for folder in files.FOLDERS}
-        found = dict.fromkeys(["renditions remade", "originals offline"], 0)
-        lost, keys = [], set()
+    def handle(self, *_: Any, checksums: bool, rebuild_index: bool, **options: Any) -> None:
+        loose_files.sweep()
+        listed = self._listing()
+        found = Counter(dict.fromkeys(["renditions remade", "originals offline"], 0))
+        lost, checked = [], 0
         photos = Photo.objects.filter(erasing=False).order_by("pk")
+        ids = list(photos.values_list("pk", flat=True))
         for photo in tqdm(
-            photos.iterator(), "Checking", photos.count(), unit="photo", disable=None
+            downloads.in_order(ids), "Checking", len(ids), unit="photo", disable=None
         ):
-            keys.add(photo.key)
-            if checksums or photo.key not in stored[ORIGINALS]:
-                try:
-                    with files.open_original(photo) as file:
-                        if checksums and files.digest(file) != photo.sha256:
-                            lost.append(
-                                f"Photo {photo.pk}, {photo.filename}: its original is damaged."
-                            )
-                except files.OfflineError:
-                    found["originals offline"] += not photo.stored
-                    lost += [
-                        f"Photo {photo.pk}, {photo.filename}: its original is missing."
-                    ] * photo.stored
-            if photo.status == Status.READY and not all(
-                photo.key in stored[kind] for kind in ("thumbnails", "working")
-            ):
-                with suppress(files.OfflineError, UnreadableError):
-                    files.rendition(photo, "thumbnails")
-                    files.rendition(photo, "working")
-                    found["renditions remade"] += 1
+            checked += 1
+            if fault := _fault_in(photo, checksums):
+                lost.append(files.complaint(photo, fault))
+            found["originals offline"] += not (photo.stored or any(files.current_paths(photo)))
+            found["renditions remade"] += _remake_renditions(photo, listed)
 
-        found["stray files removed"] = _remove_strays(stored, keys)
+        removed, unclaimed = _remove_strays(listed or {}, options["remove_unclaimed"])
+        found["stray files removed"] = removed
         found["signatures remade"] = _remake_signatures()
         with changing():
             found["album counts corrected"] = recount(Album.objects.all())
         if rebuild_index:
             shortlist.index().clear()
         shortlist.index().sync()
-        self.stdout.write(
-            f"Checked {len(keys)} photos: "
-            + ", ".join(f"{count} {name}" for name, count in found.items())
-            + "."
-        )
-        if lost:
-            raise CommandError(
-                "\n".join(
-                    [*lost, "Restore these files from a backup, or upload a missing one again."]
-                )
+        summary = ", ".join(f"{count} {name}" for name, count in found.items())
+        self.stdout.write(f"Checked {checked} photos: {summary}.")
+        for name in unclaimed:
+            self.stdout.write(f"No photo has the original {name}.")
+        if unclaimed:
+            self.stdout.write(
+                "Each was left by an upload that failed, or by a database older than the files. "
+                "Upload any that you want, then erase them with --remove-unclaimed."
             )
+        if lost:
+            raise CommandError("\n".join([*lost, files.HOW_TO_MEND]))
+
+    def _listing(self) -> Listing | None:
+        try:
+            return {folder: set(_keys(folder)) for folder in files.FOLDERS}
+        except PermissionError as error:
+            self.stderr.write(f"{error} So stray files are not looked for.")
+            return None
 
 
-def _names(folder: str) -> Iterator[str]:
+def _keys(folder: str) -> Iterator[str]:
     with suppress(FileNotFoundError):
         for subfolder in default_storage.listdir(folder)[0]:
             yield from default_storage.listdir(f"{folder}/{subfolder}")[1]
 
 
-def _remove_strays(stored: dict[str, set[str]], keys: set[str]) -> int:
-    """Renditions only. An original that no photo claims may be all that is left of one."""
-    strays = [
-        files.name(folder, key)
-        for folder, names in stored.items()
-        if folder != ORIGINALS
-        for key in names - keys
-    ]
-    old = [
-        name
-        for name in strays
-        if default_storage.exists(name)
-        and default_storage.get_modified_time(name) < timezone.now() - STRAY_AGE
-    ]
-    for name in old:
-        default_storage.delete(name)
-    return len(old)
+def _fault_in(photo: Photo, checksums: bool) -> files.Fault:
+    if photo.stored:
+        # Damage that only a checksum showed is not forgotten by a run without them.
+        fault = files.fault_in(photo, checksums or photo.damaged)
+        files.record_fault(photo, fault)
+    else:
+        fault = ""
+        with suppress(files.OfflineError), files.open_original(photo) as file:
+            fault = "damaged" if checksums and files.digest(file) != photo.sha256 else ""
+    # It may have been erased or mended while the check ran.
+    return fault if fault and not files.unclaimed([photo.key]) else ""
+
+
+def _remake_renditions(photo: Photo, listed: Listing | None) -> bool:
+    def is_there(kind: files.Rendition) -> bool:
+        return photo.key in listed[kind] if listed else bool(files.kept(photo, kind))
+
+    if photo.status == Status.READY and not (is_there("thumbnails") and is_there("working")):
+        with suppress(files.OfflineError, UnreadableError):
+            return bool(files.rendition(photo, "thumbnails") and files.rendition(photo, "working"))
+    return False
+
+
+def _remove_strays(listed: Listing, originals_too: bool) -> tuple[int, list[str]]:
+    """Counts them, and names the originals that stay: one may be all that is left of a photo."""
+    # In this order, since an upload records its keys before it stops being in flight.
+    strays = files.unclaimed(set().union(*listed.values()) - loose_files.in_flight())
+    erased = set(
+        among(
+            Erasure.objects.values_list("digest", flat=True), {key[:64] for key in strays}, "digest"
+        )
+    )
+    removed, kept = 0, []
+    for folder, keys in listed.items():
+        for key in sorted(keys & strays):
+            with suppress(FileNotFoundError):
+                name = files.name(folder, key)
+                is_old = default_storage.get_modified_time(name) < timezone.now() - STRAY_AGE
+                is_waste = folder != ORIGINALS or originals_too or key[:64] in erased
+                if is_old and is_waste:
+                    default_storage.delete(name)
+                    removed += 1
+                elif folder == ORIGINALS:
+                    kept.append(name)
+    return removed, kept
 
 
 def _remake_signatures() -> int:

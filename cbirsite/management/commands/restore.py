@@ -1,9 +1,10 @@
 from pathlib import Path
 from typing import Any
 
-from django.core.management import BaseCommand, CommandParser
+from django.core.management import BaseCommand, CommandError, CommandParser
 
-from cbirsite import transfer
+from cbirsite import prerequisites, transfer
+from gallery.services import files
 
 
 class Command(BaseCommand):
@@ -16,5 +17,12 @@ class Command(BaseCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("folder", type=Path)
 
-    def handle(self, *_: Any, folder: Path, **__: Any) -> str:
-        return f"Restored {transfer.restore(folder.expanduser().resolve())} photos."
+    def handle(self, *_: Any, folder: Path, **__: Any) -> None:
+        prerequisites.check()
+        try:
+            result = transfer.restore(folder.expanduser().resolve())
+        except OSError as error:
+            raise CommandError(f"The restore failed, and can be run again: {error}") from error
+        self.stdout.write(f"Restored {result.photos} photos.")
+        if result.problems:
+            raise CommandError("\n".join([*result.problems, files.HOW_TO_MEND]))

@@ -1,23 +1,28 @@
+import fcntl
 import os
 import shutil
 import socket
 import time
-from contextlib import closing, suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from django.conf import settings
 from django.core.management import BaseCommand, CommandError, CommandParser, call_command
 from django.db import connections
 
-import cbirsite
-from cbirsite import broker
+from cbirsite import broker, prerequisites
 from cbirsite.supervisor import Child, supervise
-from gallery.services import accounts
+from gallery import disk, leftovers
+from gallery.imaging.sandbox import with_this_code
+from gallery.services import accounts, loose_files
 from retrieval import model_cache
 from retrieval.waking import INDEXING, TRAINING
 
 MODEL_RETRY_SECONDS = 30
+# A server that was just killed may take a moment to let go of its port and its folder.
+LETTING_GO_SECONDS = 3
 
 
 class Command(BaseCommand):
@@ -30,77 +35,100 @@ class Command(BaseCommand):
         )
 
     def handle(self, *_: Any, only: str | None, **__: Any) -> None:
-        children = []
-        if serves_pages := only in {None, "web"}:
+        serves_pages = only in {None, "web"}
+        disk.make_room()
+        prerequisites.check()
+        if serves_pages:
             _check_port()
-            children.append(
-                Child(
-                    "web server", ["-m", "gunicorn", "--config", "python:cbirsite.gunicorn_config"]
-                )
-            )
-        if only != "web":
-            options = [
-                "--queues",
-                only or f"{INDEXING},{TRAINING}",
-                "--without-mingle",
-                "--without-gossip",
-                "--without-heartbeat",
-            ]
-            children.append(
-                Child(
-                    "worker",
-                    ["-m", "celery", "--quiet", "--app", "cbirsite.celery", "worker", *options],
-                )
-            )
-        if not only:
-            call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
-            (settings.DATA_DIR / broker.FILE_NAME).unlink(missing_ok=True)
-        address = settings.PUBLIC_URL + "/"
-        if serves_pages and accounts.is_unclaimed():
-            address = f"{settings.PUBLIC_URL}/{accounts.SETUP_PATH}?key={accounts.setup_key()}"
-        connections.close_all()
+        with ExitStack() as stack:
+            lock = stack.enter_context(_data_folder(alone=not only))
+            scratch = stack.enter_context(_scratch_folder())
+            if not only:
+                call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
+                (settings.DATA_DIR / broker.FILE_NAME).unlink(missing_ok=True)
+            fcntl.flock(lock, fcntl.LOCK_SH)  # Further parts may join, with --only.
+            loose_files.sweep()
+            disk.refill_reserve()
+            address = settings.PUBLIC_URL + "/"
+            if serves_pages and accounts.is_unclaimed():
+                address = f"{settings.PUBLIC_URL}/{accounts.SETUP_PATH}?key={accounts.setup_key()}"
+            connections.close_all()
+            self._run(_children(only), scratch, address if serves_pages else "")
 
-        fetcher = Child(
-            "model download",
-            ["-m", "cbirsite", "fetch_model"],
-            MODEL_RETRY_SECONDS,
-            until_success=True,
-        )
-        scratch = settings.SCRATCH_DIR / f"serve-{settings.PORT}-{only or 'all'}"
-        shutil.rmtree(scratch, ignore_errors=True)
-        scratch.mkdir()
-        environment = os.environ | {
-            "TMPDIR": str(scratch),
-            "PROMETHEUS_MULTIPROC_DIR": str(scratch),
-            # Children must find this code, and nothing in the current folder before it.
-            "PYTHONPATH": os.pathsep.join(
-                filter(
-                    None, [str(Path(cbirsite.__file__).parents[1]), os.environ.get("PYTHONPATH")]
-                )
-            ),
-            "PYTHONSAFEPATH": "1",
-        }
-        running = [] if model_cache.is_ready() else [fetcher]
-        announced = not serves_pages
+    def _run(self, children: list[Child], scratch: Path, address: str) -> None:
+        # Children must find this code, and nothing in the current folder before it.
+        environment = with_this_code() | {"TMPDIR": str(scratch), "PYTHONSAFEPATH": "1"}
+        if settings.WEB_PROCESSES > 1:
+            environment["PROMETHEUS_MULTIPROC_DIR"] = str(scratch)
+        fetch = ["-m", "cbirsite", "fetch_model"]
+        fetcher = Child("model download", fetch, MODEL_RETRY_SECONDS, until_success=True)
+        running: list[Child] = []
+        checked = False
         with closing(supervise(running, environment)) as ticks:
             for _tick in ticks:
-                # After one try for the model, the site starts with it or without it.
-                if children and (fetcher.due or model_cache.is_ready()):
+                if model_cache.needs_fetching():
+                    running += [] if fetcher in running else [fetcher]
+                    fetcher.run_again()
+                # Only the first download is waited for, and only for one try.
+                if children and (fetcher.due or model_cache.state() != "missing"):
                     running += children
                     children = []
-                elif not children and not announced and _is_listening():
-                    announced = True
+                elif not children and not checked:  # While the children start.
+                    checked = True
+                    if model_cache.state(thorough=True) == "damaged":
+                        model_cache.mark_damaged()
+                elif not children and address and _is_listening():
                     self.stdout.write(
                         f"\ncbirsite is running. Open {address}\nIts data is in "
                         f"{settings.DATA_DIR}. Press Ctrl-C to stop."
                     )
                     self.stdout.flush()
+                    address = ""
+
+
+def _children(only: str | None) -> list[Child]:
+    worker = ["-m", "celery", "--quiet", "--app", "cbirsite.celery", "worker"]
+    worker += ["--without-mingle", "--without-gossip", "--without-heartbeat"]
+    worker += ["--queues", only or f"{INDEXING},{TRAINING}"]
+    children = [Child("web server", ["-m", "cbirsite.web_server"])] if only in {None, "web"} else []
+    return children + ([Child("worker", worker)] if only != "web" else [])
+
+
+@contextmanager
+def _data_folder(alone: bool) -> Iterator[IO[bytes]]:
+    """A whole site migrates and resets the broker, so no other part may be running as it starts."""
+    deadline = time.monotonic() + LETTING_GO_SECONDS
+    with (settings.DATA_DIR / "serve.lock").open("ab") as lock:
+        while True:
+            with suppress(BlockingIOError):
+                fcntl.flock(lock, (fcntl.LOCK_EX if alone else fcntl.LOCK_SH) | fcntl.LOCK_NB)
+                break
+            if alone and time.monotonic() > deadline:
+                raise CommandError(
+                    f"cbirsite is already running on {settings.DATA_DIR}. Stop it, or set "
+                    "CBIR_DATA_DIR to another folder."
+                )
+            time.sleep(0.1)
+        yield lock
+
+
+@contextmanager
+def _scratch_folder() -> Iterator[Path]:
+    """For the children's temporary files. Those that a killed site left are removed."""
+    marks = settings.SCRATCH_DIR / "serving"
+    for mark in leftovers.abandoned(marks):
+        shutil.rmtree(settings.SCRATCH_DIR / mark.name, ignore_errors=True)
+        mark.unlink()
+    with leftovers.held(marks) as (file, mark):
+        file.write(str(os.getpid()).encode())
+        file.flush()
+        (scratch := settings.SCRATCH_DIR / mark.name).mkdir()
+        yield scratch
 
 
 def _check_port() -> None:
-    """A server that was just killed may take a moment to let go of it."""
     family = socket.AF_INET6 if ":" in settings.HOST else socket.AF_INET
-    deadline = time.monotonic() + 3
+    deadline = time.monotonic() + LETTING_GO_SECONDS
     while True:
         try:
             return socket.create_server((settings.HOST, settings.PORT), family=family).close()

@@ -22,7 +22,8 @@ class Trained:
     model: Model
     held_out: Floats  # (items, classes): each item's confidences from a model that never saw it
     accuracy: float
-    confusion: Ints  # (true class, best held-out class)
+    truths: Ints  # per item, its class or -1; of several, the one that was guessed, if any
+    guesses: Ints  # per item, the best class when it was held out
 
 
 def ranks_in_class(classes: Ints, seed: int = 0) -> Ints:
@@ -110,6 +111,5 @@ def train(
     model = Model(kind, {**fit(kind, inputs, targets).arrays, **calibration})
     truth, best = main_classes(targets), scores.argmax(axis=1)
     right = members[np.arange(len(best)), best]
-    confusion = np.zeros((targets.shape[1],) * 2, int)
-    np.add.at(confusion, (np.where(right, best, truth)[truth >= 0], best[truth >= 0]), 1)
-    return Trained(model, model.calibrated(scores), float(right[truth >= 0].mean()), confusion)
+    accuracy = float(right[truth >= 0].mean())
+    return Trained(model, model.calibrated(scores), accuracy, np.where(right, best, truth), best)

@@ -1,5 +1,6 @@
 """Turns the publisher's checkpoint into the folder that the encoders load."""
 
+import hashlib
 import shutil
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -26,9 +27,18 @@ Tower = Callable[[Transformer], dict[str, str]]
 
 def download() -> Path:
     """The folder of the checkpoint in the Hugging Face cache, fetched if need be."""
-    for name in (spec.TOKENIZER_FILE, WEIGHTS_FILE):
-        path = hf_hub_download(spec.REPOSITORY, name, revision=spec.REVISION)
-    return Path(path).parent
+    paths = [_download(name, digest) for name, digest in spec.DIGESTS.items()]
+    return paths[0].parent
+
+
+def _download(name: str, digest: str) -> Path:
+    # The second try replaces a copy that was damaged in the cache.
+    for again in (False, True):
+        found = hf_hub_download(spec.REPOSITORY, name, revision=spec.REVISION, force_download=again)
+        with Path(found).open("rb") as file:
+            if hashlib.file_digest(file, "sha256").hexdigest() == digest:
+                return Path(found)
+    raise OSError(f"The download of {name} is damaged.")
 
 
 def read_weights(checkpoint: Path) -> Weights:

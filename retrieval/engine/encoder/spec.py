@@ -2,6 +2,11 @@
 
 REPOSITORY = "google/siglip2-base-patch16-224"
 REVISION = "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2"
+# SHA-256 of the publisher's files.
+DIGESTS = {
+    "tokenizer.model": "61a7b147390c64585d6c3543dd6fc636906c9af3865a5548f27f31aee1d4c8e2",
+    "model.safetensors": "612923381c76ec5a9bed335d1c48827e3f2e506ac31b044b63b2031fadee6a0b",
+}
 
 # Raise when conversion changes its output: the cache and every stored vector are then remade.
 VERSION = 1

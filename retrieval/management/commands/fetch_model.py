@@ -6,7 +6,7 @@ from retrieval.services import encoders
 
 
 class Command(BaseCommand):
-    help = "Downloads and converts the model, unless that is done."
+    help = "Downloads and converts the model, unless that is done and the result is sound."
     requires_system_checks = ()
 
     def handle(self, *_: Any, **__: Any) -> None:

@@ -1,3 +1,5 @@
+import math
+import os
 import time
 from datetime import timedelta
 from pathlib import Path
@@ -12,7 +14,7 @@ from tqdm import tqdm
 from gallery import access, limits
 from gallery.management.base import LibraryCommand, user_named
 from gallery.models import Album, Import
-from gallery.services import intake, labels, reports, sources
+from gallery.services import erasing, intake, labels, reports, sources
 from gallery.services.in_place import Mirror
 from gallery.text import storable
 from retrieval.services import classifiers, indexing, jobs
@@ -35,10 +37,15 @@ class Command(LibraryCommand):
             action="store_true",
             help="index the files where they are, and pick up changes on a rerun",
         )
+        parser.add_argument(
+            "--bring-back",
+            action="store_true",
+            help="also import photos that were deleted, erased or taken out of the album",
+        )
 
     def handle(self, *_: Any, folder: Path, owner: str, album: str | None, **options: Any) -> None:
         user, root = user_named(owner), folder.expanduser().resolve()
-        if not root.is_dir():
+        if not os.path.isdir(root):  # noqa: PTH112 (Path's can raise)
             raise CommandError(
                 f"{storable(str(root))} is not a folder. If its drive is unplugged, "
                 "its photos stay in the library, offline."
@@ -48,12 +55,15 @@ class Command(LibraryCommand):
         target = _album(
             user, storable(album or root.name).strip()[: limits.NAME_LENGTH] or "Photos"
         )
+        erasing.erase_marked(math.inf)
         files = list(sources.in_folder(root, options["in_place"], without=settings.DATA_DIR))
-        mirror = Mirror(target, root) if options["in_place"] else None
+        mirror = Mirror(target, root, files) if options["in_place"] else None
         report = Import.objects.create(album=target, user=user)
-        files = mirror.changed(files) if mirror else files
-        for _arrival in tqdm(intake.receive(report, files), "Reading", len(files), unit="file"):
-            pass
+        files = mirror.changed(options["bring_back"]) if mirror else files
+        arrivals = intake.receive(report, files, rescan=not options["bring_back"])
+        left_out = sum(
+            each.is_left_out for each in tqdm(arrivals, "Reading", len(files), unit="file")
+        )
         # After the new files, so that a photo which was only renamed keeps its labels.
         removed, offline = mirror.drop_stale() if mirror else (0, 0)
         try:
@@ -66,20 +76,21 @@ class Command(LibraryCommand):
             classifiers.retrain_if_stale(quiet=timedelta(0))
             while jobs.run_next(classifiers.runnable(), classifiers.run):
                 pass
-        self._summarise(report, removed, offline)
-
-    def _summarise(self, report: Import, removed: int, offline: int) -> None:
-        for item in reports.items(report, "failed"):
+        self._summarise(user, report, removed=removed, offline=offline)
+        if left_out:
             self.stdout.write(
-                f"Failed: {item.path}: {item.photo.error if item.photo else item.reason}"
+                f"{left_out} left out, since they were deleted, erased or taken out of the album. "
+                "--bring-back imports those too."
             )
-        counts = reports.counts(report)
-        parts = [f"{counts[name]} {name}" for name in reports.GROUPS]
-        parts += [
-            f"{count} {name}"
-            for name, count in (("removed", removed), ("offline", offline))
-            if count
-        ]
+
+    def _summarise(self, user: User, report: Import, **rare: int) -> None:
+        for item in reports.items(user, report, "failed"):
+            self.stdout.write(f"Failed: {item.path}: {item.explanation}")
+        for item in reports.items(user, report, "skipped").filter(reason=sources.LINKED_FOLDER):
+            self.stdout.write(f"Skipped: {item.path}: {item.reason}")
+        counts = reports.counts(user, report)
+        parts = [f"{counts[name]} {name}" for name in reports.groups_shown(counts)]
+        parts += [f"{count} {name}" for name, count in rare.items() if count]
         self.stdout.write(f"{report.album.name}: {', '.join(parts)}.")
 
 

@@ -1,6 +1,11 @@
+"""The site, as the web server loads it."""
+
+from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 from django.urls import get_resolver
 
-application = get_wsgi_application()
+from cbirsite.buffering import Buffering
+
+application = Buffering(get_wsgi_application(), settings.WEB_THREADS)
 # Import the views now, so that the first request does not wait for them.
 get_resolver().url_patterns  # noqa: B018

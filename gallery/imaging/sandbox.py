@@ -1,0 +1,180 @@
+"""Reads users' files in helper processes, so that none can crash, hang or bloat the site.
+
+A helper that dies takes only its own file with it. `memory` bounds what all of them use together.
+"""
+
+import io
+import os
+import signal
+import socket
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import IO, Any, TypeVar, cast
+
+from gallery.imaging.memory import Budget, NoRoomError
+from gallery.imaging.opening import UnreadableError
+
+T = TypeVar("T")
+
+# A smaller file is sent whole, and a larger one as its descriptor.
+SENT_BYTES = 2**20
+RETRY_SECONDS = 0.1
+# So that glibc gives back what a large photo took.
+THRIFTY_MALLOC = {
+    "MALLOC_ARENA_MAX": "1",
+    "MALLOC_MMAP_THRESHOLD_": str(2**22),
+    "MALLOC_TRIM_THRESHOLD_": str(2**23),
+}
+
+
+class BusyError(Exception):
+    def __str__(self) -> str:
+        return "The server is busy with very large photos. Try again in a moment."
+
+
+class NoHelperError(BusyError):
+    def __str__(self) -> str:
+        return "The process that decodes photos did not start. The server's log has the cause."
+
+
+@dataclass(frozen=True)
+class Task:
+    work: Callable[..., Any]
+    arguments: tuple[object, ...]
+    content: bytes | None
+    # A second try, with all the memory that one photo may have.
+    greedy: bool = False
+
+
+@dataclass(frozen=True)
+class Outcome:
+    result: Any = None
+    error: Exception | None = None
+    # The task would have had more memory if it had been greedy.
+    cramped: bool = False
+    # The helper has ended, which is the sure way to give memory back.
+    retired: bool = False
+
+
+class Sandbox:
+    def __init__(self, helpers: int, waiters: int, budget: Budget) -> None:
+        """At most `waiters` threads wait for memory. Further ones get a `BusyError`."""
+        self.budget = budget
+        self.idle: list[_Helper] = []
+        self.running, self.waiting = threading.Semaphore(helpers), threading.Semaphore(waiters)
+
+    def run(self, work: Callable[..., T], file: IO[bytes], *arguments: object) -> T:
+        """`work(file, *arguments)`, for a module's function. Any failure is `UnreadableError`."""
+        content, descriptor = _handed_over(file)
+        task = Task(work, arguments, content)
+        outcome = self._once_there_is_room(task, descriptor)
+        # A decoder that runs out of memory may say anything, or crash.
+        if outcome.error and outcome.cramped:
+            outcome = self._once_there_is_room(replace(task, greedy=True), descriptor)
+        if outcome.error:
+            raise outcome.error
+        return cast(T, outcome.result)
+
+    def _once_there_is_room(self, task: Task, descriptor: int | None) -> Outcome:
+        """Waits without a helper, so that small photos get past."""
+        outcome = self._try(task, descriptor)
+        if isinstance(outcome.error, NoRoomError):
+            if not self.waiting.acquire(blocking=False):
+                raise BusyError
+            try:
+                while isinstance(outcome.error, NoRoomError):
+                    time.sleep(RETRY_SECONDS)
+                    outcome = self._try(task, descriptor)
+            finally:
+                self.waiting.release()
+        return outcome
+
+    def _try(self, task: Task, descriptor: int | None) -> Outcome:
+        with self.running, _position_kept(descriptor):
+            helper = self._idle_helper() or _Helper(self.budget)
+            outcome = helper.ask(task, descriptor)
+            if outcome.retired:
+                helper.end()
+            else:
+                self.idle.append(helper)
+            return outcome
+
+    def _idle_helper(self) -> "_Helper | None":
+        with suppress(IndexError):
+            while (helper := self.idle.pop()).process.poll() is not None:
+                helper.end()
+            return helper
+        return None
+
+
+class _Helper:
+    def __init__(self, budget: Budget) -> None:
+        self.socket, theirs = socket.socketpair()
+        arguments = [theirs.fileno(), budget.ledger, budget.size]
+        with theirs:
+            self.process = subprocess.Popen(
+                [sys.executable, "-P", "-m", "gallery.imaging.helper", *map(str, arguments)],
+                pass_fds=[theirs.fileno()],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                env=with_this_code() | THRIFTY_MALLOC,
+            )
+        self.connection = Connection(os.dup(self.socket.fileno()))
+        try:
+            self.connection.recv()
+        except EOFError:  # Not the file's fault.
+            self.end()
+            raise NoHelperError from None
+
+    def ask(self, task: Task, descriptor: int | None) -> Outcome:
+        try:
+            self.connection.send(task)
+            if descriptor is not None:
+                socket.send_fds(self.socket, [b"f"], [descriptor])
+            return cast(Outcome, self.connection.recv())
+        except (EOFError, ConnectionError):
+            if timed_out := self.process.wait() in {-signal.SIGPROF, -signal.SIGALRM}:
+                reason = "The file takes far longer to decode than a photo of its size should."
+            else:
+                reason = "The file is damaged: it made its decoder crash."
+            return Outcome(error=UnreadableError(reason), cramped=not timed_out, retired=True)
+
+    def end(self) -> None:
+        self.connection.close()
+        self.socket.close()
+        self.process.wait()
+
+
+def with_this_code() -> dict[str, str]:
+    """The environment in which a new Python finds this copy of the project."""
+    paths = [str(Path(__file__).parents[2]), os.environ.get("PYTHONPATH")]
+    return os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, paths))}
+
+
+def _handed_over(file: IO[bytes]) -> tuple[bytes | None, int | None]:
+    """Its content, or else its descriptor."""
+    if file.seek(0, io.SEEK_END) > SENT_BYTES:
+        with suppress(io.UnsupportedOperation):
+            descriptor = file.fileno()
+            file.flush()
+            return None, descriptor
+    file.seek(0)
+    return file.read(), None
+
+
+@contextmanager
+def _position_kept(descriptor: int | None) -> Iterator[None]:
+    """The helper shares it, and Python's buffer would not notice that it had moved."""
+    position = 0 if descriptor is None else os.lseek(descriptor, 0, os.SEEK_CUR)
+    try:
+        yield
+    finally:
+        if descriptor is not None:
+            os.lseek(descriptor, position, os.SEEK_SET)
