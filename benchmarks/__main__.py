@@ -8,7 +8,7 @@ import django
 
 import cbirsite  # noqa: F401 (it names the settings)
 
-SECTIONS = ["indexing", "scale", "quality"]
+SECTIONS = ["indexing", "scale", "quality", "parsers"]
 
 
 def main() -> None:

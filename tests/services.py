@@ -34,6 +34,17 @@ def is_listening(port):
     return False
 
 
+def bucket_settings(url):
+    return {
+        "CBIR_S3_BUCKET": "photos",
+        "AWS_ENDPOINT_URL": url,
+        "AWS_ACCESS_KEY_ID": "tests",
+        "AWS_SECRET_ACCESS_KEY": "only-for-tests",
+        "AWS_DEFAULT_REGION": "us-east-1",
+        "AWS_EC2_METADATA_DISABLED": "true",
+    }
+
+
 class Services:
     def __enter__(self):
         self.folder, self.running = Path(tempfile.mkdtemp(prefix="cbirsite-services-")), {}
@@ -43,12 +54,7 @@ class Services:
             "CBIR_TEST_SERVICES": "1",
             "DATABASE_URL": f"postgresql://cbirsite@127.0.0.1:{self.postgres}/postgres",
             "REDIS_URL": f"redis://127.0.0.1:{self.redis}/0",
-            "CBIR_S3_BUCKET": "photos",
-            "AWS_ENDPOINT_URL": f"http://127.0.0.1:{self.s3}",
-            "AWS_ACCESS_KEY_ID": "tests",
-            "AWS_SECRET_ACCESS_KEY": "only-for-tests",
-            "AWS_DEFAULT_REGION": "us-east-1",
-            "AWS_EC2_METADATA_DISABLED": "true",
+            **bucket_settings(f"http://127.0.0.1:{self.s3}"),
             "SECRET_KEY": os.urandom(32).hex(),
         }
         try:

@@ -166,9 +166,9 @@ class Site:
         """Creates the first account, as its owner would, and returns a script with its token."""
         self.browser = browser = requests.Session()
         form = {"username": "admin", "password1": PASSWORD, "password2": PASSWORD}
-        token = _csrf_token(browser.get(self.address).text)
+        token = csrf_token(browser.get(self.address).text)
         page = browser.post(self.address, form | {"csrfmiddlewaretoken": token}).text
-        browser.headers["X-CSRFToken"] = _csrf_token(page)
+        browser.headers["X-CSRFToken"] = csrf_token(page)
         return Script(
             self.url,
             browser.post(f"{self.url}/api/v1/tokens/", json={"name": "tests"}).json()["token"],
@@ -199,5 +199,5 @@ def is_alive(process: psutil.Process) -> bool:
     return False
 
 
-def _csrf_token(page: str) -> str:
+def csrf_token(page: str) -> str:
     return str(re.findall(r'name="csrfmiddlewaretoken" value="(\w+)"', page)[0])

@@ -56,7 +56,7 @@ def _xmp(image: Image.Image) -> dict[str, list[str]]:
     with suppress(Exception):
         root = ElementTree.fromstring(image.info["xmp"].strip(b"\0 \r\n"))
         return {
-            name: [item.text or "" for item in root.iterfind(f".//dc:{name}//rdf:li", XMP_NAMES)]
+            name: [item.text or "" for item in root.iterfind(f".//dc:{name}/*/rdf:li", XMP_NAMES)]
             for name in ("title", "description", "subject")
         }
     return {}

@@ -10,7 +10,7 @@ from gallery.text import fold
 
 MINUS = re.compile(r'(?<!\S)[-−–](?:["“]([^"”]+)["”]|([^\W\d]\S*))')
 JOINERS = re.compile(r"[+,&]|\s(?:and|but)\s|\s(?=without\s|-)")
-AREA = re.compile(r"(?:at least|over|>=?|≥)?\s*(\d+(?:\.\d+)?)\s*%")
+AREA = re.compile(r"(?:at least|over|>=?|≥)?\s*(?<!\d)(\d++(?:\.\d++)?)\s*%")
 CONDITION = re.compile(
     r"(?P<absent>(?:no|not|without)\s+|-\s*)?(?P<keyword>.+?)"
     r"(?:\s+(?:(?:at|on|in)\s+)?(?:the\s+)?(?P<place>top|bottom|left|right|centre|center|middle))?"

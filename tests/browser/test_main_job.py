@@ -1,7 +1,16 @@
 from playwright.sync_api import expect
 
 from tests import pictures
-from tests.browser.conftest import confirm, hand_over, leave_by, press, search, settled, shown
+from tests.browser.conftest import (
+    confirm,
+    hand_over,
+    leave_by,
+    press,
+    search,
+    settled,
+    shown,
+    signed_in,
+)
 from tests.pictures import jpeg, write_folder
 from tools.servers import PASSWORD, until
 
@@ -154,10 +163,16 @@ def test_a_photo_is_viewed_described_deleted_and_restored(page, photos):
 
     page.goto("/duplicates/")
     assert shown(page) == [photos["motorcycle-0"], photos["copy"]]
-    press(page, "Select all but the largest")
+    press(page, "Select the spare copies")  # The small one has the only date.
+    expect(page.locator(".pick:checked")).to_have_count(0)
+    for box in page.locator(".pick").all():
+        box.check(force=True)
     press(page, "Move to the trash")
+    expect(page.locator("#confirm")).to_contain_text("every copy of one picture")
     press(page, "Cancel")
+    page.locator(".pick").first.uncheck(force=True)
     page.locator("#selection").get_by_role("button", name="Move to the trash").click()
+    expect(page.locator("#confirm")).to_contain_text("selected copies")
     confirm(page)
     expect(page.get_by_text("No near-duplicates")).to_be_visible()
     page.goto("/trash/")
@@ -177,3 +192,30 @@ def test_a_token_is_made_and_the_reference_loads_offline(page, running):
     page.get_by_role("link", name="API reference").click()
     page.get_by_text("/api/v1/searches/{id}/feedback/").click()
     expect(page.get_by_text("Add thumbs to the earlier ones.")).to_be_visible()
+
+
+def test_two_people_save_different_fields_and_both_edits_stay(open_page, page, running, photos):
+    path = f"photos/{photos['dots-0']}/"
+    running.script.call("PATCH", path, json={"tags": ["Paris, France", "old"]})
+    second, third = (signed_in(open_page(running), running) for _ in range(2))
+    for each in (page, second, third):
+        each.goto(f"/{path}")
+    page.get_by_label("Title").fill("Spots")
+    for each, old, new in ((second, "old", "one"), (third, "old", "old, two")):
+        each.get_by_label("Tags").fill(each.get_by_label("Tags").input_value().replace(old, new))
+    for each in (page, second, third):
+        leave_by(each, "Save")
+    photo = running.script.get(path)
+    assert (photo["title"], photo["tags"]) == ("Spots", ["Paris, France", "one", "two"])
+
+
+def test_a_link_is_named_and_does_not_outlast_a_refused_invitation(page):
+    page.goto("/people/")
+    page.get_by_label("User name").fill("hedy")
+    press(page, "Invite")
+    expect(page.locator("#people")).to_contain_text("hedy")
+    expect(page.locator("#revealed")).to_contain_text("Send this link to hedy")
+    page.get_by_label("User name").fill("Hedy")
+    press(page, "Invite")
+    expect(page.locator("#toast")).to_contain_text("taken")
+    expect(page.locator("#revealed")).to_be_hidden()

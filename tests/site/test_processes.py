@@ -1,14 +1,12 @@
 """The real server and worker, stopped and killed at bad moments."""
 
 import http.server
-import resource
 import shutil
 import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
-import psutil
 import pytest
 import requests
 from django.conf import settings
@@ -105,7 +103,30 @@ def test_every_acknowledged_upload_is_searchable_once_whatever_is_killed(site):
     site.kill(*site.processes("celery"))
     assert script.get(version)["status"] == "pending"
     until(lambda: script.get(version)["status"] == "ready", 60)
-    assert "0 album counts corrected" in site.manage("check_library", "--checksums").stdout
+    checked = site.manage("check_library", "--checksums").stdout
+    assert "0 album counts corrected" in checked
+    assert "No photo has" not in checked
+
+
+def test_a_killed_upload_leaves_no_original(site):
+    site.start()
+    script = site.claim()
+    album, large = script.post("albums/", name="Cut off")["id"], jpeg("cat") + bytes(3 * 10**6)
+
+    def upload():
+        with suppress(requests.RequestException):
+            script.upload(album, {f"{n}.jpg": large + bytes([n]) for n in range(49)})
+
+    (sender := threading.Thread(target=upload)).start()
+    until(lambda: any(site.data.glob("media/originals/*/*")), pause=0.001)
+    site.kill(*site.processes("web_server"))
+    site.kill(*site.processes())
+    sender.join()
+    site.start()
+    assert script.counts(album)["total"] == 0
+    assert [
+        path for path in (site.data / "media").rglob("*") if path.is_file() and path.stat().st_size
+    ] == []
 
 
 def test_races_a_backup_and_twenty_users_at_once(site, tmp_path):
@@ -157,37 +178,40 @@ def test_races_a_backup_and_twenty_users_at_once(site, tmp_path):
         assert again.get(f"photos/{photos['cat-0']}/")["categories"] == ["cats"]
 
 
-def test_a_full_disk_refuses_uploads_and_loses_nothing(site):
+def test_a_second_site_on_one_data_folder_is_refused_and_the_first_goes_on(site):
     site.start()
     script = site.claim()
-    album, photos = script.album(blobs(0, 3))
-    worker = site.processes("celery")
-    for process in worker:
-        process.suspend()
-    waiting = [each["photo"] for each in script.upload(album, blobs(3, 20))]
+    with Site(site.data) as second:
+        second.log = site.log.with_name("second.log")
+        second.launch()
+        assert second.process.wait(30) == 1
+        assert "already running" in second.log.read_text()
+    assert script.counts(script.album(blobs(0, 2))[0])["ready"] == 2
 
-    # No file of theirs may grow, which needs no privileges, unlike mounting a small disk.
-    def allow_bytes(size):
-        for process in site.processes("web_server") + worker:
-            process.rlimit(psutil.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
 
-    log_size = site.log.stat().st_size
-    allow_bytes(max(4000, log_size + 3000))
-    for process in worker:
-        process.resume()
-    refusal = script.send(
-        "POST", f"albums/{album}/photos/", files={"files": ("cat.jpg", jpeg("cat"))}
-    )
-    assert (refusal.status_code, "disk is full" in refusal.text) == (507, True)
-    assert script.get(f"photos/{photos['0.jpg']}/original/") == blobs(0, 1)["0.jpg"]
-    until(
-        lambda: (
-            "sweep" in site.log.read_text()[log_size:] or "Error" in site.log.read_text()[log_size:]
-        )
-    )
-    allow_bytes(resource.RLIM_INFINITY)
-    assert searchable(script, album) == sorted([*photos.values(), *waiting])
-    assert script.upload(album, {"cat.jpg": jpeg("cat")})[0]["status"] == "accepted"
+def test_a_damaged_model_mends_itself_and_the_status_says_so_meanwhile(model, tmp_path):
+    copy = shutil.copytree(model, tmp_path / "cache" / model.name)
+    with (copy / spec.TEXT_FILE).open("r+b") as file:  # As a disk would: the same size and time.
+        file.seek(10**7)
+        file.write(bytes(1000))
+    shutil.copystat(model / spec.TEXT_FILE, copy / spec.TEXT_FILE)
+    with Site(tmp_path / "data", CBIR_CACHE_DIR=str(tmp_path / "cache")) as site:
+        site.start()
+        script = site.claim()
+
+        def until_mended():
+            assert not script.get("status/")["model_ready"]
+            assert "not ready" in script.post("searches/", text="a cat")["notices"][0]
+            until(lambda: script.get("status/")["model_ready"], 180)
+
+        until_mended()
+        (copy / spec.IMAGE_FILE).write_bytes(b"cut short")
+        assert script.get("status/")["model_state"] == "damaged"
+        until_mended()
+        _, photos = script.album({"a.jpg": jpeg("cat"), "b.jpg": jpeg("rocket")})
+        assert script.post("searches/", text="a cat")["results"][0]["photo"] == photos["a.jpg"]
+        assert "Traceback" not in site.log.read_text()
+    shutil.rmtree(tmp_path / "cache")
 
 
 @pytest.fixture

@@ -51,7 +51,7 @@ class Library(RuleBasedStateMachine):
         self.erased, self.erased_ids, self.numbers = set(), [], count(10)
         self.contents = [pictures.encoded(pictures.blobs(number)) for number in range(3)]
         # Only ann has a folder. The file that stays shows that its drive is plugged in.
-        self.root, self.mirror = pictures.write_folder(folder / "Drive", {"a.xmp": b"stays"}), None
+        self.root = pictures.write_folder(folder / "Drive", {"a.xmp": b"stays"})
         self.shelters = {}
 
     def attempt(self, user, allowed, method, path, body=None, parts=None):
@@ -153,8 +153,8 @@ class Library(RuleBasedStateMachine):
                 photo.tags | (set() if is_new else copy.tags),
             )
 
-    @rule(photo=picks, source=picks, target=st.none() | picks, actor=actors)
-    def remove_or_move(self, photo, source, target, actor):
+    @rule(photo=picks, source=picks, to=st.none() | picks, actor=actors)
+    def remove_or_move(self, photo, source, to, actor):
         if not (
             (photo := pick(self.photos, photo))
             and (source := pick(self.live_albums_of(photo), source))
@@ -163,16 +163,14 @@ class Library(RuleBasedStateMachine):
         user, body = actor or photo.owner, {"photos": [photo.id]}
         allowed = source.allows(user, "editor") and not photo.trashed
         others = [each for each in self.albums if each.owner == photo.owner and each is not source]
-        if target is None or not others:
+        if to is None or not others:
             if self.attempt(user, allowed, "POST", f"albums/{source.id}/remove/", body):
                 photo.leave(source)
             return
-        target = pick(others, target)
-        allowed = allowed and target.allows(user, "editor")
-        if self.attempt(
-            user, allowed, "POST", f"albums/{source.id}/move/", body | {"to": target.id}
-        ):
-            photo.join(target)
+        to = pick(others, to)
+        allowed = allowed and to.allows(user, "editor")
+        if self.attempt(user, allowed, "POST", f"albums/{source.id}/move/", body | {"to": to.id}):
+            photo.join(to)
             photo.leave(source)
 
     # What people type
@@ -369,7 +367,6 @@ class Library(RuleBasedStateMachine):
         album = self.album_with(report["album"], "ann")
         items = ann.everything(ann.get(f"imports/{report['id']}/items/"))
         reported = {item["path"]: item["photo"] for item in items}
-        self.mirror = album
         for file in self.files:
             self.scanned(file, album, reported.get(file.name))
         for file in self.binned:
