@@ -1,12 +1,13 @@
 """Originals as a zip that is made while it is sent."""
 
 import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import partial
 from itertools import count
 from pathlib import PurePosixPath
 
 from django.contrib.auth.models import User
+from django.db import connection
 from django.db.models import Exists
 from zipstream import ZipStream
 
@@ -24,15 +25,12 @@ def in_order(photo_ids: Iterable[int]) -> Iterator[Photo]:
         yield from (photos[photo_id] for photo_id in batch if photo_id in photos)
 
 
-def zipped(user: User, photo_ids: Iterable[int]) -> Iterator[bytes]:
+def zipped(user: User, photo_ids: Collection[int]) -> Iterator[bytes]:
     """A download can last for hours, so access is asked for each photo when its turn comes."""
-    archive, offline, withdrawn = ZipStream(), [], 0
+    archive, offline, withdrawn = ZipStream(), [], len(photo_ids)
     numbers = {OFFLINE_LIST: count(2)}
-    visible = access.photos(user).filter(Exists(accounts.unchanged(user)))
-    for photo_id in photo_ids:
-        if not (photo := visible.filter(pk=photo_id).first()):
-            withdrawn += 1
-            continue
+    for photo in filter(_access_check(user), in_order(photo_ids)):
+        withdrawn -= 1
         try:
             original = files.open_original(photo)
         except files.OfflineError:
@@ -53,3 +51,16 @@ def zipped(user: User, photo_ids: Iterable[int]) -> Iterator[bytes]:
     if offline:
         archive.add("\n".join(offline), OFFLINE_LIST)
     yield from archive.finalize()
+
+
+def _access_check(user: User) -> Callable[[Photo], bool]:
+    """The query is built once, since building it takes twenty times as long as running it."""
+    visible = access.photos(user).filter(Exists(accounts.unchanged(user))).values("id")
+    sql, parameters = visible.query.sql_with_params()
+
+    def is_visible(photo: Photo) -> bool:
+        with connection.cursor() as cursor:
+            cursor.execute(f"SELECT 1 FROM ({sql}) visible WHERE id = %s", [*parameters, photo.pk])
+            return bool(cursor.fetchall())
+
+    return is_visible
