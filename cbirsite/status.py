@@ -33,6 +33,7 @@ class Report:
     indexed: int
     failed: int
     failures: list[Failure]
+    damaged: int
     workers: list[Worker]
     model: str
     model_ready: bool
@@ -67,6 +68,7 @@ def report() -> Report:
         indexed=photos_indexed(),
         failed=failed_photos().count(),
         failures=[Failure(*row) for row in failures],
+        damaged=Photo.objects.filter(damaged=True).count(),
         workers=list(live_workers()),
         model=spec.REPOSITORY,
         model_ready=model_cache.is_ready(),

@@ -9,7 +9,7 @@ import sqlite3
 import tempfile
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -215,26 +215,23 @@ def _copy_files(source: Storage, target: Storage, checksums: bool) -> dict[Photo
 def _copy_photo(photo: Photo, source: Storage, target: Storage, checksums: bool) -> files.Fault:
     """A good copy is never replaced, and a damaged original is kept if there is none better."""
 
-    def copy(folder: str) -> None:
-        with (
-            suppress(FileNotFoundError),
-            source.open(name := files.name(folder, photo.key)) as file,
-        ):
-            target.save(name, file)
+    def copy(folder: str, dispensable: bool) -> None:
+        try:
+            with source.open(name := files.name(folder, photo.key)) as file:
+                target.save(name, file)
+        except OSError as error:
+            if disk.is_full(error) or not (dispensable or isinstance(error, FileNotFoundError)):
+                raise
 
     for folder in COPIED_RENDITIONS:
         if not target.exists(files.name(folder, photo.key)):
-            copy(folder)
+            copy(folder, dispensable=True)
     if not photo.stored:
         return ""
     copied = files.fault_in(photo, checksums, target)
     fault = files.fault_in(photo, checksums or bool(copied), source)
     if copied == "missing" or (copied and not fault):
-        try:
-            copy(ORIGINALS)
-        except OSError as error:
-            if not fault or disk.is_full(error):
-                raise
+        copy(ORIGINALS, dispensable=bool(fault))
         # It may have been erased between the look and the copy.
         return fault or files.fault_in(photo, False, target)
     return fault

@@ -71,6 +71,7 @@ class StatusOut(Out):
     indexed = serializers.IntegerField()
     failed = serializers.IntegerField()
     failures = FailureOut(many=True)
+    damaged = serializers.IntegerField(help_text="Originals that a check or backup found damaged.")
     workers = WorkerOut(many=True)
     model = serializers.CharField()
     model_ready = serializers.BooleanField()

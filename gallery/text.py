@@ -1,10 +1,13 @@
 """Names as people type them."""
 
-import csv
+import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
 import chardet
+
+# Quoted as in CSV, or in a phone's curly quotes if it holds a comma, or else bare.
+LIST_ITEM = re.compile(r'\s*+(?:"((?:[^"]|"")*+)"|[“„]([^“”,]*+,[^“”]*+)[”“]|([^,]*+))\s*+(?:,|\Z)')
 
 
 def fold(text: str) -> str:
@@ -32,13 +35,18 @@ def encoding_of(data: bytes, encodings: Sequence[str]) -> str:
 
 def split_list(text: str) -> list[str]:
     """Names with commas between. One that holds a comma is quoted, as in CSV."""
-    cells = next(csv.reader([" ".join(text.split())], skipinitialspace=True), [])
-    return list(filter(None, map(str.strip, cells)))
+    items = (
+        quoted.replace('""', '"') or curly or bare
+        for quoted, curly, bare in LIST_ITEM.findall(text)
+    )
+    return list(filter(None, map(str.strip, items)))
 
 
 def join_list(names: Iterable[str]) -> str:
     return ", ".join(
-        '"{}"'.format(name.replace('"', '""')) if "," in name or name.startswith('"') else name
+        '"{}"'.format(name.replace('"', '""'))
+        if "," in name or name.startswith(tuple('"“„'))
+        else name
         for name in names
     )
 

@@ -6,7 +6,9 @@ A seal beside its files records their checksums, and the sizes and times that th
 import json
 import os
 import shutil
+import time
 import zlib
+from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache, partial
 from pathlib import Path
@@ -22,6 +24,10 @@ Stamps = tuple[str, ...]
 
 FILES = (spec.IMAGE_FILE, spec.TEXT_FILE, spec.TOKEN_TABLE_FILE, spec.TOKENIZER_FILE)
 SEAL, DAMAGED = "seal.json", "damaged"
+DISTRUST_SECONDS = 60
+
+# Until when, where the mark of damage cannot be written.
+_distrusted: dict[Path, float] = {}
 
 
 def folder() -> Path:
@@ -37,44 +43,56 @@ def needs_fetching() -> bool:
     return not is_ready() or (os.access(folder(), os.W_OK) and not (folder() / SEAL).exists())
 
 
-def state(thorough: bool = False) -> State:
-    """Files are read only if their stamps have changed, or if `thorough`."""
+def state() -> State:
     if not folder().exists():
         return "missing"
+    is_marked = _distrusted.get(folder(), 0) > time.monotonic() or (folder() / DAMAGED).exists()
+    return "ready" if not is_marked and is_intact() else "damaged"
+
+
+def is_intact(thorough: bool = False) -> bool:
+    """As it was sealed. Files are read only if their stamps have changed, or if `thorough`."""
     try:
-        now = stamps()
-        if (folder() / DAMAGED).exists():
-            return "damaged"
-        if (folder() / SEAL).exists():
-            sealed = json.loads((folder() / SEAL).read_bytes())
-            suspect = thorough or list(now) != sealed["stamps"]
-            if suspect and _checksums(folder(), now) != sealed["checksums"]:
-                return "damaged"
+        now = stamps(folder())
+        if not (folder() / SEAL).exists():
+            return True
+        sealed = json.loads((folder() / SEAL).read_bytes())
+        is_untouched = list(now) == sealed["stamps"] and not thorough
+        return bool(is_untouched or _checksums(folder(), now) == sealed["checksums"])
     except (OSError, ValueError, KeyError, TypeError):
-        return "damaged"
-    return "ready"
+        return False
 
 
-def stamps() -> Stamps:
-    stats = ((folder() / name).stat() for name in FILES)
+def stamps(model: Path) -> Stamps:
+    stats = ((model / name).stat() for name in FILES)
     return tuple(f"{stat.st_size}@{stat.st_mtime_ns}" for stat in stats)
 
 
-def seal() -> None:
-    draft = folder() / f"{SEAL}.draft"
-    draft.write_text(json.dumps({"stamps": stamps(), "checksums": _checksums(folder(), stamps())}))
-    draft.replace(folder() / SEAL)
+def seal(model: Path) -> None:
+    now, draft = stamps(model), model / f"{SEAL}.draft"
+    draft.write_text(json.dumps({"stamps": now, "checksums": _checksums(model, now)}))
+    draft.replace(model / SEAL)
+    (model / DAMAGED).unlink(missing_ok=True)
+    _distrusted.clear()
 
 
 def mark_damaged() -> None:
     """For all processes to see, the one that mends it among them."""
-    with suppress(OSError):
+    try:
         (folder() / DAMAGED).touch()
+    except OSError:
+        _distrusted[folder()] = time.monotonic() + DISTRUST_SECONDS
 
 
-def remove() -> None:
+def replace_with(make: Callable[[Path], None]) -> None:
+    """The old one stays until there is a new one."""
+    new = folder().with_name(f"{folder().name}.new")
+    shutil.rmtree(new, ignore_errors=True)
+    make(new)
+    seal(new)
     with suppress(FileNotFoundError):
         shutil.rmtree(folder())
+    new.rename(folder())
 
 
 def locked() -> BaseFileLock:

@@ -123,9 +123,9 @@ class PhotoViewSet(common.ViewSet):
         photo = access.photo(access.signed_in(request), pk)
         headers = {"Cache-Control": "private"}
         return FileResponse(
-            files.open_original(photo),
+            original := files.open_original(photo),
             as_attachment=True,
-            filename=photo.filename,
+            filename=files.download_name(photo, original),
             content_type=photo.media_type,
             headers=headers,
         )

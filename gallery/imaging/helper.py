@@ -46,7 +46,7 @@ def _file_of(task: Task, channel: socket.socket) -> IO[bytes]:
 def _attempt(task: Task, file: IO[bytes], share: memory.Share) -> Outcome:
     error: Exception
     try:
-        memory.reserve(share.most if task.greedy else 0)
+        memory.reserve(task.memory)
         file.seek(0)
         return Outcome(task.work(file, *task.arguments))
     except (memory.NoRoomError, NotAPhotoError) as refusal:
@@ -54,6 +54,7 @@ def _attempt(task: Task, file: IO[bytes], share: memory.Share) -> Outcome:
     except UnreadableError as refusal:
         error = UnreadableError(str(refusal))
     except MemoryError:
+        share.at_worst = share.most
         error = UnreadableError(
             f"Decoding this photo takes over {share.most // 10**6:,} MB of memory. "
             "An admin can allow more, with CBIR_DECODING_MB."
@@ -61,7 +62,8 @@ def _attempt(task: Task, file: IO[bytes], share: memory.Share) -> Outcome:
     except Exception as failure:
         traceback.print_exc()
         error = UnreadableError(f"The file cannot be decoded ({type(failure).__name__}).")
-    return Outcome(error=error, cramped=share.size < share.most)
+    wants = min(share.at_worst, share.most)
+    return Outcome(error=error, wants=wants if wants > max(share.size, memory.ALLOWANCE) else 0)
 
 
 if __name__ == "__main__":

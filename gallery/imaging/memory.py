@@ -41,7 +41,7 @@ class Share:
         self.most = max(budget.size - KEPT_FOR_OTHERS, budget.size // 2)
         self.process = psutil.Process()
         self.at_rest = self.process.memory_info()
-        self.size = 0
+        self.size = self.at_worst = 0
         self._enforce()
 
     def grow_to(self, size: int) -> None:
@@ -59,7 +59,7 @@ class Share:
 
     def give_back(self) -> None:
         fcntl.lockf(self.ledger, fcntl.LOCK_UN)
-        self.size = 0
+        self.size = self.at_worst = 0
         self._enforce()
 
     def is_hoarding(self) -> bool:
@@ -84,3 +84,9 @@ def reserve(size: float) -> None:
     """Before using about `size` bytes in all. Too low a guess only costs a second try."""
     if share and size > ALLOWANCE / 2:
         share.grow_to(int(size))
+
+
+def foresee(size: int) -> None:
+    """The most that the task could need. If it fails with less, it is tried again with this."""
+    if share:
+        share.at_worst = max(share.at_worst, size)

@@ -15,6 +15,7 @@ from gallery.imaging import memory
 FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF", "HEIF")
 # WebP, HEIF and AVIF, whose decoders take all of a file in order to read its header.
 READ_WHOLE = re.compile(rb"RIFF....WEBP|....ftyp(hei|hev|avi|mif|msf)", re.DOTALL)
+MOST_BYTES_A_PIXEL = 32
 MAX_PIXELS = 256_000_000
 TOO_MANY_PIXELS = f"The photo has over {MAX_PIXELS // 10**6} megapixels."
 
@@ -43,7 +44,10 @@ def open_photo(file: IO[bytes]) -> Iterator[Image.Image]:
         memory.reserve(2 * size)
     file.seek(0)
     try:
-        yield Image.open(file, formats=FORMATS)
+        memory.foresee(4 * size)
+        image = Image.open(file, formats=FORMATS)
+        memory.foresee(4 * size + MOST_BYTES_A_PIXEL * image.width * image.height)
+        yield image
     except UnidentifiedImageError as error:
         raise NotAPhotoError("This is not a photo in a supported format.") from error
     except Image.DecompressionBombError as error:

@@ -18,7 +18,7 @@ THUMBNAIL_SIDES = (360, 1440)
 PREVIEW_SIDES = (1440, 4096)
 # The encoder's input is 224 pixels square, so it loses nothing by reading the working JPEG.
 WORKING_SIDES = (224, 896)
-SAMPLE_REACH = 256
+SAMPLE_SIDE = 512
 
 
 @dataclass(frozen=True)
@@ -56,12 +56,15 @@ def picture_within(file: IO[bytes], sides: Size) -> Image.Image:
 
 
 def centre(file: IO[bytes]) -> Image.Image:
-    """A sample of its pixels, exactly as they decode."""
+    """A sample of its brightness, exactly as it decodes. A JPEG's `info` has its quantisation."""
     picture = decode(file, lambda size: size)[0]
-    x, y = picture.width // 2, picture.height // 2
-    return picture.crop(
-        (max(x - SAMPLE_REACH, 0), max(y - SAMPLE_REACH, 0), x + SAMPLE_REACH, y + SAMPLE_REACH)
-    )
+    left, top = (max(side - SAMPLE_SIDE, 0) // 16 * 8 for side in picture.size)
+    right, bottom = min(left + SAMPLE_SIDE, picture.width), min(top + SAMPLE_SIDE, picture.height)
+    sample = picture.crop((left, top, right, bottom)).convert("L")
+    if not raw.is_raw(file):
+        with open_photo(file) as image:
+            sample.info["steps"] = getattr(image, "quantization", {}).get(0)
+    return sample
 
 
 def render_part(file: IO[bytes], box: Mapping[str, float]) -> bytes:

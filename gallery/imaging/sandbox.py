@@ -4,6 +4,7 @@ A helper that dies takes only its own file with it. `memory` bounds what all of 
 """
 
 import io
+import math
 import os
 import signal
 import socket
@@ -49,26 +50,28 @@ class Task:
     work: Callable[..., Any]
     arguments: tuple[object, ...]
     content: bytes | None
-    # A second try, with all the memory that one photo may have.
-    greedy: bool = False
+    memory: int = 0  # to reserve at once, on a second try
 
 
 @dataclass(frozen=True)
 class Outcome:
     result: Any = None
     error: Exception | None = None
-    # The task would have had more memory if it had been greedy.
-    cramped: bool = False
+    # The memory with which a second try might succeed, if more than it had.
+    wants: int = 0
     # The helper has ended, which is the sure way to give memory back.
     retired: bool = False
 
 
 class Sandbox:
-    def __init__(self, helpers: int, waiters: int, budget: Budget) -> None:
-        """At most `waiters` threads wait for memory. Further ones get a `BusyError`."""
-        self.budget = budget
+    def __init__(self, helpers: int, budget: Budget) -> None:
+        self.budget, self.running = budget, threading.Semaphore(helpers)
         self.idle: list[_Helper] = []
-        self.running, self.waiting = threading.Semaphore(helpers), threading.Semaphore(waiters)
+        self.waiting, self.patience = threading.Semaphore(sys.maxsize), math.inf
+
+    def limit_waiting(self, threads: int, seconds: float) -> None:
+        """Past either, a thread that waits for memory gets a `BusyError`."""
+        self.waiting, self.patience = threading.Semaphore(threads), seconds
 
     def run(self, work: Callable[..., T], file: IO[bytes], *arguments: object) -> T:
         """`work(file, *arguments)`, for a module's function. Any failure is `UnreadableError`."""
@@ -76,8 +79,8 @@ class Sandbox:
         task = Task(work, arguments, content)
         outcome = self._once_there_is_room(task, descriptor)
         # A decoder that runs out of memory may say anything, or crash.
-        if outcome.error and outcome.cramped:
-            outcome = self._once_there_is_room(replace(task, greedy=True), descriptor)
+        if outcome.wants:
+            outcome = self._once_there_is_room(replace(task, memory=outcome.wants), descriptor)
         if outcome.error:
             raise outcome.error
         return cast(T, outcome.result)
@@ -89,7 +92,10 @@ class Sandbox:
             if not self.waiting.acquire(blocking=False):
                 raise BusyError
             try:
+                deadline = time.monotonic() + self.patience
                 while isinstance(outcome.error, NoRoomError):
+                    if time.monotonic() > deadline:
+                        raise BusyError
                     time.sleep(RETRY_SECONDS)
                     outcome = self._try(task, descriptor)
             finally:
@@ -144,7 +150,8 @@ class _Helper:
                 reason = "The file takes far longer to decode than a photo of its size should."
             else:
                 reason = "The file is damaged: it made its decoder crash."
-            return Outcome(error=UnreadableError(reason), cramped=not timed_out, retired=True)
+            wants = 0 if timed_out else sys.maxsize
+            return Outcome(error=UnreadableError(reason), wants=wants, retired=True)
 
     def end(self) -> None:
         self.connection.close()

@@ -1,6 +1,25 @@
+from functools import partial
+from typing import Any
+
 import django.db.models.deletion
 from django.conf import settings
 from django.db import migrations, models
+
+# SQLite rebuilds a table to add a column, and would then give erased rows' ids to new ones.
+COUNTERS = {
+    "save": ["CREATE TEMP TABLE counters AS SELECT * FROM sqlite_sequence"],
+    "restore": [
+        "DELETE FROM sqlite_sequence WHERE name IN (SELECT name FROM counters)",
+        "INSERT INTO sqlite_sequence SELECT * FROM counters",
+        "DROP TABLE counters",
+    ],
+}
+
+
+def counters(step: str, _apps: Any, schema_editor: Any) -> None:
+    if schema_editor.connection.vendor == "sqlite":
+        for statement in COUNTERS[step]:
+            schema_editor.execute(statement)
 
 
 class Migration(migrations.Migration):
@@ -11,6 +30,7 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
+        migrations.RunPython(partial(counters, "save")),
         migrations.CreateModel(
             name="Departure",
             fields=[
@@ -53,6 +73,11 @@ class Migration(migrations.Migration):
         migrations.RemoveConstraint(
             model_name="photo",
             name="one_copy",
+        ),
+        migrations.AddField(
+            model_name="album",
+            name="folder",
+            field=models.CharField(blank=True, editable=False, max_length=64),
         ),
         migrations.AddField(
             model_name="membership",
@@ -101,10 +126,17 @@ class Migration(migrations.Migration):
                     ("duplicate", "Duplicate"),
                     ("restored", "Restored"),
                     ("updated", "Updated"),
+                    ("mended", "Mended"),
                     ("skipped", "Skipped"),
                     ("rejected", "Rejected"),
                 ],
                 max_length=9,
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="photo",
+            index=models.Index(
+                condition=models.Q(("damaged", True)), fields=["id"], name="photo_damaged"
             ),
         ),
         migrations.AddField(
@@ -147,4 +179,5 @@ class Migration(migrations.Migration):
                 models.F("owner"), models.F("digest"), name="one_erasure"
             ),
         ),
+        migrations.RunPython(partial(counters, "restore")),
     ]

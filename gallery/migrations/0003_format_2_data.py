@@ -28,12 +28,6 @@ def fill(apps: Any, schema_editor: Any) -> None:
         for album, photo in left.values_list("batch__album", "photo").distinct()
     )
 
-    # SQLite rebuilt the table, and would give erased photos' ids to new ones.
-    if database.vendor == "sqlite" and (last := rows("Change").order_by("pk").last()):
-        with database.cursor() as cursor:
-            cursor.execute("DELETE FROM sqlite_sequence WHERE name = 'gallery_photo'")
-            cursor.execute("INSERT INTO sqlite_sequence VALUES ('gallery_photo', %s)", [last.pk])
-
 
 class Migration(migrations.Migration):
     dependencies = [("gallery", "0002_format_2")]

@@ -9,6 +9,8 @@ from gallery.models.photos import Photo
 class Album(models.Model):
     owner = models.ForeignKey(User, models.CASCADE)
     name = models.CharField(max_length=limits.NAME_LENGTH)
+    # A digest of the path of the folder that it was named after, which outlasts a new name.
+    folder = models.CharField(max_length=64, blank=True, editable=False)
     created_at = models.DateTimeField(auto_now_add=True)
     trashed_at = models.DateTimeField(null=True)
     # Photos by status, kept by `services.changes` so that no page has to count them.

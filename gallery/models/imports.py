@@ -24,6 +24,7 @@ class ImportItem(models.Model):
         DUPLICATE = "duplicate"
         RESTORED = "restored"  # It had been trashed, erased or taken out of the album.
         UPDATED = "updated"  # Its file was edited or renamed in place.
+        MENDED = "mended"  # It replaced a damaged or missing original.
         SKIPPED = "skipped"
         REJECTED = "rejected"
 

@@ -66,6 +66,7 @@ class Photo(Job):
                 name="photo_trashed",
             ),
             models.Index(fields=["id"], condition=Q(erasing=True), name="photo_erasing"),
+            models.Index(fields=["id"], condition=Q(damaged=True), name="photo_damaged"),
         ]
 
     def __str__(self) -> str:
@@ -76,7 +77,7 @@ class Photo(Job):
 
 
 class Erasure(models.Model):
-    """All that is left of an erased photo: a digest of its bytes, or of its file's path."""
+    """All that is left of an erased photo: digests, as `services.erasures` describes."""
 
     owner = models.ForeignKey(User, models.CASCADE, db_index=False)
     digest = models.CharField(max_length=64)

@@ -1,10 +1,13 @@
 """Putting photos in albums, taking them out, and paging through them."""
 
+import hashlib
+import os
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
+from pathlib import Path
 from typing import IO, Any, TypeVar
 
 from django.contrib.auth.models import User
@@ -12,13 +15,14 @@ from django.core.exceptions import ValidationError
 from django.db.models import OuterRef, QuerySet, Subquery
 from django.http import Http404
 
-from gallery import access
+from gallery import access, limits
 from gallery.batches import among, batches
 from gallery.imaging.opening import UnreadableError
 from gallery.models import Album, Import, Membership, Photo, Share
 from gallery.services import accounts, files, intake, placement
 from gallery.services.changes import changing
 from gallery.services.sources import Incoming
+from gallery.text import storable
 
 PAGE = 120
 Rows = TypeVar("Rows", bound=QuerySet[Any])
@@ -30,6 +34,26 @@ def with_covers(albums: QuerySet[Album]) -> QuerySet[Album]:
         shown.exclude(photo__status="failed").order_by("moment", "photo_id").values("photo")[:1]
     )
     return albums.select_related("owner").annotate(cover=Subquery(oldest))
+
+
+def for_folder(owner: User, folder: Path, name: str | None) -> Album:
+    """The album of that `name`, or else the folder's own, even if it has been renamed.
+
+    If it was deleted there is a new one, which the photos of the old count as having left.
+    """
+    digest = "" if name else hashlib.sha256(os.fsencode(folder)).hexdigest()
+    name = storable(name or folder.name).strip()[: limits.NAME_LENGTH] or "Photos"
+    with changing():
+        owned = Album.objects.filter(owner=owner).order_by("pk")
+        former = [*(owned.filter(folder=digest) if digest else ()), *owned.filter(name=name)]
+        if album := next((each for each in former if not each.trashed_at), None):
+            owned.filter(pk=album.pk, folder="").update(folder=digest)
+            return album
+        album = Album.objects.create(owner=owner, name=name, folder=digest)
+        for each in former:
+            for rows in (each.memberships, each.departures.filter(file_gone=False)):
+                placement.record_departures(album, rows.values_list("photo", flat=True), False)
+    return album
 
 
 def add(user: User, album: Album, photo_ids: Collection[int]) -> None:

@@ -1,6 +1,7 @@
 """Records examined files: which photo each one is, and whether it joins the album."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import chain
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
@@ -20,7 +21,7 @@ Outcome, TrashedFor = ImportItem.Outcome, Photo.TrashedFor
 LEFT_OUT = "Its photo was deleted, or taken out of this album."
 MENDED = "The stored original was damaged or missing, and has been mended."
 WAS_ERASED = "You had erased it. It is back, as a new photo."
-WAS_TRASHED = "It was in the trash. It is back, in all the albums it was in."
+WAS_TRASHED = "It was in the trash. It is back, in its other albums too."
 WAS_REMOVED = "It had been taken out of this album, and is back in it."
 
 
@@ -34,6 +35,8 @@ class Arrival:
     link: LinkedFile | None = None
     # The keys under which a good copy of these bytes was found.
     sound_keys: set[str] = field(default_factory=set)
+    # The digests by which it may have been erased: of its bytes, and perhaps of its picture.
+    marks: set[str] = field(default_factory=set)
 
     @property
     def is_left_out(self) -> bool:
@@ -81,69 +84,83 @@ class Recording:
             Departure.objects.filter(**here)
         )
         # Of several twins, the one that this album knows, and then one that is not in the trash.
-        candidates = sorted(
-            twins(self.batch, digests).annotate(known=has_been_here),
-            key=lambda photo: (not photo.known, bool(photo.trashed_at), photo.pk),
+        found = twins(self.batch, digests).annotate(known=has_been_here)
+        self.known = {photo.pk for photo in found if photo.known}
+        self.candidates: list[Photo] = sorted(
+            found, key=lambda photo: (photo.pk not in self.known, bool(photo.trashed_at), photo.pk)
         )
-        continued = [arrival.incoming.continues for arrival, _ in offered]
-        self.by_id = Photo.objects.filter(erasing=False).in_bulk(filter(None, continued))
-        self.by_digest: dict[str, Photo] = {}
-        for photo in candidates:
-            self.by_digest.setdefault(photo.sha256, self.by_id.setdefault(photo.pk, photo))
-        self.sources = Photo.objects.in_bulk(
-            filter(None, (arrival.incoming.copy_of for arrival, _ in offered))
-        )
-        departures = self.album.departures.filter(photo__in=[*self.by_id, *self.sources])
+        named = [
+            pk for each, _ in offered for pk in (each.incoming.continues, each.incoming.copy_of)
+        ]
+        self.by_id = Photo.objects.filter(erasing=False).in_bulk(filter(None, named))
+        self.by_id |= {photo.pk: photo for photo in self.candidates}
+        departures = self.album.departures.filter(photo__in=self.by_id)
         self.taken_out = set(departures.filter(file_gone=False).values_list("photo", flat=True))
-        marks = {mark for arrival, _ in offered for mark in _marks(arrival)}
-        self.erased = erasures.among_erased(owner, marks) if self.batch.user_id == owner else set()
+        marks = {mark for arrival, _ in offered for mark in arrival.marks}
+        self.erased = erasures.known(owner, marks) if self.batch.user_id == owner else set()
 
     def _decide(self, arrival: Arrival, new: Photo) -> None:
         continued = self.by_id.get(arrival.incoming.continues or 0)
         if continued and continued.sha256 != new.sha256:
-            if self.rescan and new.sha256 in self.erased:
+            if continued.stored:  # An uploaded original is never replaced.
+                arrival.incoming = replace(arrival.incoming, continues=None, copy_of=continued.pk)
+                continued = None
+            elif self.rescan and new.sha256 in self.erased:
                 return _leave_out(arrival)
-            self._edit(continued, arrival, new)
-        if not (photo := continued or self.by_digest.get(new.sha256)):
+            else:
+                self._edit(continued, arrival, new)
+        if not (photo := continued or self._twin(arrival, new)):
             return self._admit(arrival, new)
         arrival.item.photo = photo
         arrival.item.outcome = Outcome.UPDATED if continued else Outcome.DUPLICATE
         if photo.pk:
             self._absorb(photo, arrival, new)
             self._place(photo, arrival)
-        else:  # It came earlier in this batch.
+        else:
             naming.also_call(photo, new.filename)
         return None
 
+    def _twin(self, arrival: Arrival, new: Photo) -> Photo | None:
+        """It has no id yet if it came earlier in this batch."""
+        # Someone else's upload of erased bytes must not carry them back into this album.
+        only_known = self.rescan and new.sha256 in self.erased
+        # Nor must copying a shared photo quietly restore one's own to its old albums.
+        only_live = arrival.incoming.copy_of and not (self.rescan or arrival.link)
+        usable = (
+            photo
+            for photo in self.candidates
+            if (photo.pk in self.known or not only_known) and not (only_live and photo.trashed_at)
+        )
+        fresh = (each.photo for each in self.fresh if each.photo)
+        return next((each for each in chain(usable, fresh) if each.sha256 == new.sha256), None)
+
     def _admit(self, arrival: Arrival, new: Photo) -> None:
-        owner, marks = self.album.owner_id, _marks(arrival)
-        source = self.sources.get(arrival.incoming.copy_of or 0)
-        was_erased = bool(self.erased & marks)
-        if self.rescan and was_erased:
-            # Both marks, so that it stays out through any edits and renames.
+        owner, was_erased = self.album.owner_id, bool(self.erased & arrival.marks)
+        source = self._source(arrival)
+        if self.rescan and (was_erased or (source and self._was_thrown_out(source))):
+            # By every digest, so that it stays out through further edits and renames.
+            marks = (*arrival.marks, erasures.name_digest(new.filename))
             erasures.remember((owner, mark) for mark in marks)
-            return _leave_out(arrival)
-        if self.rescan and source and self._was_thrown_out(source):
             return _leave_out(arrival)
         if not (new.stored or arrival.link):  # Its twin was counted on, and has been erased since.
             return _leave_out(arrival)
         arrival.item.photo, arrival.item.outcome = new, Outcome.ACCEPTED
         if was_erased:
-            erasures.forget(owner, marks)
+            erasures.forget(owner, arrival.marks)
             arrival.item.outcome, arrival.item.reason = Outcome.RESTORED, WAS_ERASED
         if source:
             new.title, new.title_typed = source.title, source.title_typed
             new.file_keywords = source.file_keywords
-        self.by_digest[new.sha256] = new
         self.fresh.append(arrival)
         return self.joining.append(new)
+
+    def _source(self, arrival: Arrival) -> Photo | None:
+        return self.by_id.get(arrival.incoming.copy_of or 0)
 
     def _edit(self, photo: Photo, arrival: Arrival, new: Photo) -> None:
         """The photo keeps all that people gave it, and is indexed again."""
         assert arrival.facts
         self.note(photo.key)
-        if self.by_digest.get(photo.sha256) is photo:
-            del self.by_digest[photo.sha256]
         read = {name: getattr(new, name) for name in ("sha256", "key", "size")}
         read |= arrival.facts.columns() | {"moment": new.taken_at or photo.added_at}
         _update(photo, **read, **RESTARTED)
@@ -156,20 +173,20 @@ class Recording:
         """Takes what a second arrival of the same bytes adds: a name, tags, a good original."""
         if naming.also_call(photo, new.filename):
             photo.save(update_fields=["other_names"])
-        if source := self.sources.get(arrival.incoming.copy_of or 0):
+        if source := self._source(arrival):
             naming.store_tags((photo.pk, tag.name) for tag in source.tags.order_by("pk"))
             if source.title and not photo.title:
                 _update(photo, title=source.title, title_typed=True)
         mends = new.stored and photo.key not in arrival.sound_keys
         if mends:
-            arrival.item.reason = MENDED if photo.stored else ""
+            if photo.stored:
+                arrival.item.outcome, arrival.item.reason = Outcome.MENDED, MENDED
             self.note(photo.key)
             _update(photo, key=new.key, stored=True, damaged=False)
         elif new.stored and photo.damaged:
             _update(photo, damaged=False)
-        if (mends and photo.status != Status.READY) or (
-            arrival.link and photo.status == Status.FAILED
-        ):
+        # A new key needs new renditions.
+        if mends or (arrival.link and photo.status == Status.FAILED):
             _update(photo, **RESTARTED)
 
     def _place(self, photo: Photo, arrival: Arrival) -> None:
@@ -187,6 +204,8 @@ class Recording:
             self.taken_out.discard(photo.pk)
             placement.from_trash(this)
             photo.trashed_at, photo.trashed_for = None, ""
+        if not self.rescan:
+            erasures.forget(self.album.owner_id, self.erased & arrival.marks)
         self.joining.append(photo)
 
     def _was_thrown_out(self, photo: Photo) -> bool:
@@ -202,7 +221,7 @@ class Recording:
                 photo.pk = ids[photo.key]
         keywords = []
         for arrival, photo in zip(self.fresh, photos, strict=True):
-            if source := self.sources.get(arrival.incoming.copy_of or 0):
+            if source := self._source(arrival):
                 _inherit(photo, source, arrival)
             else:
                 keywords += [(photo.pk, keyword) for keyword in photo.file_keywords]
@@ -220,13 +239,6 @@ class Recording:
         ImportItem.objects.bulk_create(
             each.item for each in arrivals if each.item.photo or not each.is_left_out
         )
-
-
-def _marks(arrival: Arrival) -> set[str]:
-    """The digests by which the file may have been erased."""
-    assert arrival.photo
-    path = arrival.incoming.link
-    return {arrival.photo.sha256, *([erasures.path_digest(path)] if path else [])}
 
 
 def _leave_out(arrival: Arrival) -> None:

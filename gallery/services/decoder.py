@@ -14,14 +14,19 @@ T = TypeVar("T")
 
 # Decoding is a third of indexing, so these keep far more cores busy. Each costs memory at rest.
 MOST_HELPERS = 8
+REQUEST_WAIT_SECONDS = 240
 
 
 def run(work: Callable[..., T], file: IO[bytes], *arguments: object) -> T:
     return _sandbox().run(work, file, *arguments)
 
 
+def spare_request_threads() -> None:
+    """In a web process: half of its threads stay free for requests that need no memory."""
+    _sandbox().limit_waiting(settings.WEB_THREADS // 2, REQUEST_WAIT_SECONDS)
+
+
 @cached({}, condition=threading.Condition())
 def _sandbox() -> Sandbox:
     budget = Budget(settings.SCRATCH_DIR / "decoding", settings.DECODING_BYTES)
-    # Half of the web's threads stay free for requests that need no memory.
-    return Sandbox(min(max(2, settings.CORES), MOST_HELPERS), settings.WEB_THREADS // 2, budget)
+    return Sandbox(min(max(2, settings.CORES), MOST_HELPERS), budget)

@@ -1,7 +1,7 @@
 """Originals as a zip that is made while it is sent."""
 
 import io
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import partial
 from itertools import count
 from pathlib import PurePosixPath
@@ -26,17 +26,18 @@ def in_order(photo_ids: Iterable[int]) -> Iterator[Photo]:
 
 
 def zipped(user: User, photo_ids: Collection[int]) -> Iterator[bytes]:
-    """A download can last for hours, so access is asked for each photo when its turn comes."""
     archive, offline, withdrawn = ZipStream(), [], len(photo_ids)
     numbers = {OFFLINE_LIST: count(2)}
-    for photo in filter(_access_check(user), in_order(photo_ids)):
+    for photo in while_visible(user, photo_ids):
         withdrawn -= 1
         try:
             original = files.open_original(photo)
         except files.OfflineError:
             offline.append(photo.filename)
             continue
-        first = name = photo.filename.replace("\\", "_").strip(". ") or "photo"
+        first = name = (
+            files.download_name(photo, original).replace("\\", "_").strip(". ") or "photo"
+        )
         while name.casefold() in numbers:
             path = PurePosixPath(first)
             name = f"{path.stem} ({next(numbers[first.casefold()])}){path.suffix}"
@@ -53,14 +54,14 @@ def zipped(user: User, photo_ids: Collection[int]) -> Iterator[bytes]:
     yield from archive.finalize()
 
 
-def _access_check(user: User) -> Callable[[Photo], bool]:
-    """The query is built once, since building it takes twenty times as long as running it."""
+def while_visible(user: User, photo_ids: Iterable[int]) -> Iterator[Photo]:
+    """A download can last for hours, so access is asked for each photo when its turn comes."""
     visible = access.photos(user).filter(Exists(accounts.unchanged(user))).values("id")
+    # Built once, since building it takes twenty times as long as running it.
     sql, parameters = visible.query.sql_with_params()
-
-    def is_visible(photo: Photo) -> bool:
+    for photo in in_order(photo_ids):
         with connection.cursor() as cursor:
             cursor.execute(f"SELECT 1 FROM ({sql}) visible WHERE id = %s", [*parameters, photo.pk])
-            return bool(cursor.fetchall())
-
-    return is_visible
+            is_visible = cursor.fetchall()
+        if is_visible:
+            yield photo

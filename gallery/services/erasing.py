@@ -11,8 +11,8 @@ from django.db.models import CharField, Model, QuerySet
 from django.db.models.functions import Cast
 
 from gallery import disk
-from gallery.models import Album, Label, LinkedFile, Photo
-from gallery.services import erasures, files, labels, loose_files, trash
+from gallery.models import Album, Label, Photo
+from gallery.services import erasures, files, labels, loose_files, reports, trash
 from gallery.services.changes import changing, changing_many
 from gallery.signals import photos_erasing
 
@@ -37,16 +37,15 @@ def erase_marked(seconds: float) -> bool:
     """Files go before rows, so a crash between leaves nothing unmarked. False if none waited."""
     deadline, erased = time.monotonic() + seconds, False
     while marked := list(Photo.objects.filter(erasing=True)[:BATCH]):
+        digests = [(photo.owner_id, digest) for photo in marked for digest in _digests(photo)]
         for photo in marked:
             files.erase(photo.key)
         with changing(photo.pk for photo in marked) as edit:
-            photos = Photo.objects.filter(pk__in=edit.photo_ids)
-            links = LinkedFile.objects.filter(photo__in=photos).select_related("photo")
-            erasures.remember(photos.values_list("owner", "sha256"))
-            erasures.remember(
-                (link.photo.owner_id, erasures.path_digest(files.path_of(link))) for link in links
+            owners = set(
+                Photo.objects.filter(pk__in=edit.photo_ids).values_list("owner", flat=True)
             )
-            photos.delete()
+            erasures.remember(pair for pair in digests if pair[0] in owners)
+            Photo.objects.filter(pk__in=edit.photo_ids).delete()
         erased = True
         if time.monotonic() > deadline:
             break
@@ -83,10 +82,17 @@ def flush_database_log() -> None:
             cursor.execute(f"PRAGMA busy_timeout={usual}")
 
 
+def _digests(photo: Photo) -> list[str]:
+    names = map(erasures.name_digest, (photo.filename, *photo.other_names))
+    working = files.kept(photo, "working")
+    return [photo.sha256, *([erasures.picture_digest(working), *names] if working else [])]
+
+
 def _remove_traces(photos: QuerySet[Photo], albums: QuerySet[Album]) -> None:
     """Those that no foreign key takes along."""
     photos_erasing.send(Photo, photos=photos)
     labels.forget_photos(photos)
+    reports.forget_companions(photos)
     named: list[QuerySet[Model]] = [photos, albums, Label.objects.filter(photo__in=photos)]
     for rows in named:
         LogEntry.objects.filter(

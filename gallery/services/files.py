@@ -34,7 +34,7 @@ class OfflineError(Exception):
     """The original is not where it was, perhaps only for now."""
 
 
-OFFLINE = "The original file is offline. Is its drive plugged in?"
+OFFLINE = "The original file is offline, or has changed since its folder was imported."
 HOW_TO_MEND = "To mend a photo, its owner uploads a good copy of the file again."
 MISSING = "The original file is missing. Upload it again to mend this photo."
 
@@ -58,6 +58,17 @@ def open_original(photo: Photo) -> IO[bytes]:
     raise OfflineError(MISSING if photo.stored else OFFLINE)
 
 
+def download_name(photo: Photo, original: IO[bytes]) -> str:
+    """What is left of a damaged original is still handed out, but never as if it were whole."""
+    is_whole = original.seek(0, os.SEEK_END) == photo.size and not photo.damaged
+    original.seek(0)
+    return photo.filename if is_whole else f"DAMAGED {photo.filename}"
+
+
+def is_at_hand(photo: Photo) -> bool:
+    return (photo.stored and not fault_in(photo, photo.damaged)) or any(current_paths(photo))
+
+
 def fault_in(photo: Photo, checksum: bool, storage: Storage = default_storage) -> Fault:
     """What is wrong with the stored original. Without `checksum`, only its size is looked at."""
     try:
@@ -69,7 +80,7 @@ def fault_in(photo: Photo, checksum: bool, storage: Storage = default_storage) -
     except FileNotFoundError:
         return "missing"
     except OSError as error:
-        if error.errno != errno.EIO:
+        if error.errno not in {errno.EIO, errno.EACCES}:
             raise
         return "damaged"
     return ""
@@ -124,7 +135,7 @@ def rendition(photo: Photo, kind: Rendition) -> bytes:
         try:
             with open_original(photo) as original:
                 jpegs = {kind: decoder.run(renditions.render_preview, original)}
-        except OfflineError:
+        except (OfflineError, UnreadableError):
             return rendition(photo, "thumbnails")
     else:
         made = render(photo)

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import IO, TypeVar
 
 from django.conf import settings
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from gallery import limits
 from gallery.batches import among, batches
@@ -21,12 +21,14 @@ from gallery.imaging import renditions
 from gallery.imaging.opening import UnreadableError
 from gallery.models import Album, LinkedFile, Photo
 from gallery.models.jobs import Status
-from gallery.services import decoder, erasures, files, intake, junk, naming, placement
+from gallery.services import decoder, files, intake, junk, naming, placement, trash
 from gallery.services.changes import changing
 from gallery.services.files import is_current, path_of
 from gallery.services.sources import Incoming
 
 T = TypeVar("T")
+
+FILE_GONE = Photo.TrashedFor.FILE_GONE
 
 
 class Mirror:
@@ -44,7 +46,6 @@ class Mirror:
 
     def changed(self, bring_back: bool) -> list[Incoming]:
         """The files that are new, differ in size or time, or are missing from the album."""
-        erasures.forget_vanished(self.album.owner_id, self.present)
         placed = set(self.album.memberships.values_list("photo", flat=True))
         departed = set(
             self.album.departures.filter(file_gone=False).values_list("photo", flat=True)
@@ -54,7 +55,7 @@ class Mirror:
             if photo.status == Status.FAILED and photo.error == files.OFFLINE:
                 return False
             if photo.trashed_at:
-                return not bring_back and photo.trashed_for != Photo.TrashedFor.FILE_GONE
+                return not bring_back and photo.trashed_for != FILE_GONE
             return photo.pk in placed or (photo.pk in departed and not bring_back)
 
         settled = {path_of(link) for link in self._own(self.current) if is_settled(link.photo)}
@@ -73,9 +74,10 @@ class Mirror:
         gone, offline = [], 0
         for link in self._own(self.stale):
             path = path_of(link)
-            if link.photo_id in paths or path in relinked or self._is_gone(link):
+            is_elsewhere = link.photo_id in paths and path not in self.present
+            if is_elsewhere or path in relinked or self._is_gone(link):
                 gone.append(link)
-            else:  # Or it is there and unreadable, perhaps only half saved.
+            else:  # If it is there, it was left out, or is only half saved.
                 offline += path not in self.present
         for link in gone:
             names = [intake.file_name(path.name) for path in paths.get(link.photo_id, [])]
@@ -88,10 +90,7 @@ class Mirror:
 
     def _read_links(self) -> None:
         """Those of all the owner's albums, since a folder can be in several."""
-        start = os.fsencode(self.root).rstrip(b"/")
-        links = LinkedFile.objects.filter(
-            photo__owner=self.album.owner_id, path__gt=start + b"/", path__lt=start + b"0"
-        )
+        links = LinkedFile.objects.filter(self._within_root(), photo__owner=self.album.owner_id)
         self.current: list[LinkedFile] = []
         self.stale: list[LinkedFile] = []
         for link in links.filter(photo__erasing=False).select_related("photo").order_by("pk"):
@@ -136,13 +135,13 @@ class Mirror:
         self._match_pictures([path for path in paths if path not in before])
 
     def _match_pictures(self, paths: list[Path]) -> None:
-        """For a file that was renamed, and whose metadata was edited as well."""
-        followed = set(self.continued.values())
-        lost = {
-            link.photo
-            for link in self.stale
-            if link.photo not in followed and self._is_gone(link) and not _has_original(link.photo)
-        }
+        """For a file that was renamed or away, and whose metadata was edited as well."""
+        if not (unknown := [path for path in paths if path not in self.continued]):
+            return
+        missing = {link.photo for link in self.stale if self._is_gone(link, even_if_emptied=True)}
+        missing.update(link.photo for link in self._dead_links_elsewhere())
+        missing.update(trash.trashed_photos(self.album.owner).filter(trashed_for=FILE_GONE))
+        lost = {each for each in missing - set(self.continued.values()) if not _has_original(each)}
         shapes = {(photo.width, photo.height) for photo in lost}
 
         def picture(file: IO[bytes]) -> bytes:
@@ -150,8 +149,9 @@ class Mirror:
             fits = (facts.width, facts.height) in shapes
             return decoder.run(renditions.render, file).working if fits else b""
 
-        unknown = [path for path in paths if path not in self.continued] if lost else []
-        pictures = self._read(unknown, lambda file: hash(picture(file)))
+        pictures = self._read(unknown if lost else [], lambda file: hash(picture(file)))
+        if not any(pictures.values()):  # Only the empty picture's hash is 0.
+            return
         wanted = {hash(jpeg): photo for photo in lost if (jpeg := files.kept(photo, "working"))}
         for path, seen in pictures.items():
             if seen in wanted:
@@ -176,7 +176,7 @@ class Mirror:
             replace(file, copy_of=self.parted[file.link].pk) if file.link in self.parted else file
         )
 
-    def _is_gone(self, link: LinkedFile) -> bool:
+    def _is_gone(self, link: LinkedFile, even_if_emptied: bool = False) -> bool:
         """An unplugged drive leaves an empty mount point, or a path on another device."""
         path = path_of(link)
         try:
@@ -186,7 +186,10 @@ class Mirror:
             neighbour = self.devices.get(link.device)
             devices = {link.device, str(neighbour.stat().st_dev) if neighbour else ""}
             is_here = nearest.is_relative_to(self.root) and str(nearest.stat().st_dev) in devices
-            return is_here and any(nearest.iterdir())
+            if not is_here or even_if_emptied:
+                return is_here
+            with os.scandir(nearest) as entries:
+                return any(entries)
         except OSError:
             return False
 
@@ -200,7 +203,7 @@ class Mirror:
             count = len(member_ids := list(members.values_list("photo", flat=True)))
             placement.record_departures(self.album, member_ids, file_gone=True)
             # With no file left anywhere, it would be a ghost in its other albums.
-            placement.to_trash(self._without_files(leaving), Photo.TrashedFor.FILE_GONE)
+            placement.to_trash(self._without_files(leaving), FILE_GONE)
             placement.leave(self.album, leaving, file_gone=True)
             return count
 
@@ -213,11 +216,25 @@ class Mirror:
         return Photo.objects.filter(pk__in=set(photo_ids) - filed)
 
     def _remove_repeats(self) -> None:
-        """A file that was read again, though it had not changed, has been linked twice."""
-        latest = {path_of(link): link.pk for link in self._own(self.current)}
-        repeats = (link.pk for link in self._own(self.current) if latest[path_of(link)] != link.pk)
+        """Of a file that was read again unchanged, and of a folder that has been renamed."""
+        current = self._own(self.current)
+        latest = {path_of(link): link.pk for link in current}
+        repeats = [link.pk for link in current if latest[path_of(link)] != link.pk]
+        here = {link.photo_id for link in current}
+        repeats += [link.pk for link in self._dead_links_elsewhere() if link.photo_id in here]
         for batch in batches(repeats):
             LinkedFile.objects.filter(pk__in=batch).delete()
+
+    def _dead_links_elsewhere(self) -> list[LinkedFile]:
+        """This album's, into a folder that may be this one under its old name."""
+        links = self.album.links.exclude(self._within_root()).filter(photo__erasing=False)
+        return [
+            link for link in links.select_related("photo") if not os.path.lexists(path_of(link))
+        ]
+
+    def _within_root(self) -> Q:
+        start = os.fsencode(self.root).rstrip(b"/")
+        return Q(path__gt=start + b"/", path__lt=start + b"0")  # the byte after the slash
 
 
 def _has_original(photo: Photo) -> bool:

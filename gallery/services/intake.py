@@ -3,6 +3,8 @@
 import os
 import secrets
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
 from pathlib import PurePosixPath
 from typing import IO
@@ -19,6 +21,7 @@ from gallery.models import Album, Import, ImportItem, LinkedFile, Photo
 from gallery.services import arrivals, decoder, files, junk, loose_files, naming, sources
 from gallery.services.arrivals import Arrival
 from gallery.services.sources import Incoming
+from gallery.services.thrown_out import ThrownOut
 from gallery.storage import ORIGINALS
 from gallery.text import storable
 
@@ -33,10 +36,11 @@ def receive(batch: Import, incoming: Iterable[Incoming], rescan: bool = False) -
     A `rescan` is no sign that anyone wants these files, so it brings back nothing thrown out.
     """
     loose_files.sweep()
+    thrown_out = ThrownOut(batch.album) if rescan else None
     waiting, more = sources.with_zips_opened(incoming), True
     while more:
         with loose_files.noted() as note:
-            examined = [_examine(batch, each, rescan, note) for each in islice(waiting, BATCH)]
+            examined = [_examine(batch, each, thrown_out, note) for each in islice(waiting, BATCH)]
             if examined:
                 arrivals.Recording(batch, rescan, note).record(examined)
         more = len(examined) == BATCH
@@ -47,7 +51,10 @@ def file_name(path: str) -> str:
     return PurePosixPath(storable(path)).name[-255:]
 
 
-def _examine(batch: Import, incoming: Incoming, rescan: bool, note: loose_files.Note) -> Arrival:
+def _examine(
+    batch: Import, incoming: Incoming, thrown_out: ThrownOut | None, note: loose_files.Note
+) -> Arrival:
+    """`thrown_out` is given on a rescan."""
     path = storable(incoming.path)[-limits.PATH_LENGTH :]
     folder = PurePosixPath(path).parent.name.strip()[: limits.TAG_LENGTH]
     item = ImportItem(batch=batch, path=path, folder=folder, stamp=incoming.stamp)
@@ -63,11 +70,12 @@ def _examine(batch: Import, incoming: Incoming, rescan: bool, note: loose_files.
         with incoming.open() as file:
             with sources.reading():
                 facts = decoder.run(inspect, file)
-            arrival = Arrival(
-                incoming, item, _new_photo(batch.album, path, file, facts), facts, link
-            )
+            photo = _new_photo(batch.album, path, file, facts)
+            arrival = Arrival(incoming, item, photo, facts, link, marks={photo.sha256})
+            if thrown_out:
+                _recognise(batch, arrival, file, thrown_out)
             if not link:
-                _store(batch, arrival, file, rescan, note)
+                _store(batch, arrival, file, bool(thrown_out), note)
             return arrival
     except UnreadableError as error:
         expected = junk.once_unreadable(path)
@@ -88,6 +96,17 @@ def _link(album: Album, incoming: Incoming) -> LinkedFile | None:
         modified_ns=stat.st_mtime_ns,
         device=str(stat.st_dev),
     )
+
+
+def _recognise(batch: Import, arrival: Arrival, file: IO[bytes], thrown_out: ThrownOut) -> None:
+    incoming, photo = arrival.incoming, arrival.photo
+    assert photo
+    is_suspect = incoming.copy_of or thrown_out.has_name(photo.filename)
+    if is_suspect and not (incoming.continues or arrivals.twins(batch, [photo.sha256]).exists()):
+        with suppress(UnreadableError):  # Indexing will say so.
+            mark, source = thrown_out.look_at(photo.filename, file)
+            arrival.marks.add(mark)
+            arrival.incoming = replace(incoming, copy_of=source or incoming.copy_of)
 
 
 def _new_photo(album: Album, path: str, file: IO[bytes], facts: Facts) -> Photo:

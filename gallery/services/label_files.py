@@ -1,8 +1,10 @@
 """Labels to and from CSV."""
 
 import threading
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from pathlib import PureWindowsPath
 from typing import IO
 
 from django.contrib.auth.models import User
@@ -33,14 +35,15 @@ HEADINGS = {
         "name",
         "picture",
     ],
+    "folder": ["folder", "subfolder", "directory", "dir", "folder name"],
     "category": ["category", "label", "class", "category name"],
     "belongs": ["belongs", "verdict"],
 }
 FIELDS = {heading: name for name, headings in HEADINGS.items() for heading in headings}
 # Counters that may happen to hold nothing but 0 and 1.
 NUMBERING = {"", "id", "index", "no", "nr", "number", "row", "annotator"}
-YES = {"", "yes", "y", "true", "1", "wahr", "vrai"}
-NO = {"no", "n", "false", "0", "not", "falsch", "faux"}
+YES = {"", "yes", "y", "true", "1", "wahr", "vrai", "ja", "oui", "sí", "right", "correct"}
+NO = {"no", "n", "false", "0", "not", "falsch", "faux", "nein", "non", "wrong", "incorrect"}
 
 _reading = threading.Lock()  # One file at a time, since the largest takes 400 MB.
 
@@ -82,14 +85,8 @@ class Plan:
 
 def plan(user: User, album: Album | None, file: IO[bytes]) -> Plan:
     with _reading:
-        rows, answers = _read(file.read())
-        result = Plan(
-            problems=[
-                f"The column “{heading}” holds yes and no. Call it “belongs” if it says whether "
-                "the photo is in the category, and remove it if not."
-                for heading in answers
-            ]
-        )
+        rows, problems = _read(file.read())
+        result = Plan(problems=problems)
         finder = PhotoFinder(user, album, list(rows.values()))
         for line, cells in rows.items():
             try:
@@ -100,19 +97,36 @@ def plan(user: User, album: Album | None, file: IO[bytes]) -> Plan:
 
 
 def _read(data: bytes) -> tuple[dict[int, dict[str, str]], list[str]]:
-    """The rows by line, and the headings of unknown columns that may reverse what those say."""
-    rows, denying, other = {}, set(), set()
+    """The rows by line, and what makes it unclear whether they say yes or no."""
+    rows: dict[int, dict[str, str]] = {}
+    columns: dict[str, Counter[str]] = defaultdict(Counter)
     required = [{"photo", "filename", "sha256"}, {"category"}]
     for row in spreadsheets.read(data, _field_of, required):
-        rows[row.line] = row.cells
+        cells = rows[row.line] = row.cells
+        name = PureWindowsPath(cells.get("filename", ""))
+        if "folder" in cells and len(name.parts) == 1:
+            cells["filename"] = f"{cells['folder']}/{name}"
         for heading, cell in row.ignored.items():
-            if (answer := cell.casefold()) in NO:
-                denying.add(heading)
-            elif answer not in YES:
-                other.add(heading)
-    if any("belongs" in cells for cells in rows.values()):
-        return rows, []
-    return rows, sorted(each for each in denying - other if ["", *words(each)][-1] not in NUMBERING)
+            columns[heading][_answer(cell)] += 1
+    answers = {_answer(cells.get("belongs", "")) for cells in rows.values()}
+    if answers == {"yes", ""}:
+        return rows, ["Some rows say yes under “belongs”, and the rest nothing. Fill those in."]
+    return rows, [
+        f"The column “{heading}” holds yes and no. Call it “belongs” if it says whether the "
+        "photo is in the category, and remove it if not."
+        for heading, said in columns.items()
+        if answers == {""}
+        and ["", *words(heading)][-1] not in NUMBERING
+        and (said["no"] or said["0"])
+        # Other numbers beside 0 make it a count; other words beside "no" are only doubts.
+        and said["other"] <= (said.total() / 2 if said["no"] else 0)
+    ]
+
+
+def _answer(cell: str) -> str:
+    if (text := cell.casefold()) in {"", "0"}:
+        return text
+    return "yes" if text in YES else "no" if text in NO else "other"
 
 
 def _field_of(heading: str) -> str:

@@ -33,7 +33,8 @@ class PhotoFinder:
         self.by_tail: dict[Parts, set[int]] = defaultdict(set)
         self.folders_given: dict[int, Parts] = {}
 
-        albums = {album.pk} if album else set(access.albums(user).values_list("pk", flat=True))
+        albums = set(access.albums(user).values_list("pk", flat=True))
+        albums.update(Album.objects.filter(owner=user).values_list("pk", flat=True))
         arrivals = ImportItem.objects.values_list("photo", "path", "batch__album")
         known = {
             (pk, _parts(path)) for pk, path, at in among(arrivals, ids, "photo") if at in albums

@@ -1,8 +1,9 @@
 """What an import did, and trying its failures again."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from itertools import accumulate
 
 from django.contrib.auth.models import User
 from django.db.models import Count, Q, QuerySet
@@ -25,6 +26,7 @@ GROUPS = {
     "duplicate": Q(outcome=Outcome.DUPLICATE) & ~_UNDECODABLE,
     "restored": Q(outcome=Outcome.RESTORED) & ~_UNDECODABLE,
     "updated": Q(outcome=Outcome.UPDATED) & ~_UNDECODABLE,
+    "mended": Q(outcome=Outcome.MENDED) & ~_UNDECODABLE,
     "skipped": Q(outcome=Outcome.SKIPPED),
     "failed": Q(outcome=Outcome.REJECTED) | _UNDECODABLE,
 }
@@ -50,7 +52,9 @@ def counts(user: User, batch: Import) -> dict[str, int]:
 
 def groups_shown(counts: dict[str, int]) -> list[str]:
     """The rare ones only where they apply."""
-    return [name for name in GROUPS if counts[name] or name not in {"restored", "updated"}]
+    return [
+        name for name in GROUPS if counts[name] or name not in {"restored", "updated", "mended"}
+    ]
 
 
 def items(user: User, batch: Import, group: str = "") -> QuerySet[ImportItem]:
@@ -82,6 +86,29 @@ def already_arrived(user: User, album: Album, stamps: Iterable[str]) -> set[str]
     with ThreadPoolExecutor(files.CHECKERS) as pool:
         faults = pool.map(partial(files.fault_in, checksum=False), photos.values())
         return {stamp for stamp, fault in zip(photos, faults, strict=True) if not fault}
+
+
+def forget_companions(photos: QuerySet[Photo]) -> None:
+    """The lines for sidecars, videos and failed tries, which bear the names of these photos."""
+    arrivals = ImportItem.objects.filter(photo__in=photos)
+    stems = {
+        (album, path.rpartition(".")[0] or path)
+        for album, path in arrivals.values_list("batch__album", "path")
+    }
+    others = ImportItem.objects.filter(photo=None, batch__album__in=arrivals.values("batch__album"))
+    companions = [
+        pk
+        for pk, album, path in others.values_list("pk", "batch__album", "path")
+        if any((album, stem) in stems for stem in _stems(path))
+    ]
+    for batch in batches(companions):
+        ImportItem.objects.filter(pk__in=batch).delete()
+
+
+def _stems(path: str) -> Iterator[str]:
+    """Of "a/._b.jpg.xmp": "a/b", "a/b.jpg" and "a/b.jpg.xmp"."""
+    folder, slash, name = path.rpartition("/")
+    return accumulate((folder + slash + name.removeprefix("._")).split("."), "{}.{}".format)
 
 
 def retry(photos: QuerySet[Photo]) -> int:

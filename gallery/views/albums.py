@@ -48,7 +48,8 @@ def report(request: HttpRequest, pk: int) -> HttpResponse:
     batch = reports.get(user := access.signed_in(request), pk)
     counts = reports.counts(user, batch)
     group = request.GET.get("group") or next(
-        (name for name in ("failed", "restored", "added", "updated") if counts[name]), "added"
+        (name for name in ("failed", "restored", "mended", "added", "updated") if counts[name]),
+        "added",
     )
     rows = list(
         reports.items(user, batch, group).filter(pk__gt=number(request, "after") or 0)[

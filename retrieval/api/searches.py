@@ -245,7 +245,7 @@ class SearchViewSet(common.ViewSet):
         body = DownloadIn.read(request.data if request.method == "POST" else request.query_params)
         photos = searches.chosen(user, search, body["which"], body["photos"])
         if body["type"] == "csv":
-            return common.attachment(searches.as_csv(photos), "matches.csv", common.CSV)
+            return common.attachment(searches.as_csv(user, photos), "matches.csv", common.CSV)
         return common.attachment(downloads.zipped(user, photos), "matches.zip", common.ZIP)
 
     @extend_schema(request=CategoryIn, responses=CategoryOut)

@@ -4,8 +4,11 @@ Compression spreads small errors all over a picture. Another digit, or another s
 one in a single place.
 """
 
+import io
+from collections.abc import Sequence
+
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageChops, ImageStat
 from scipy.ndimage import gaussian_filter, maximum_filter, minimum_filter
 
 from retrieval.engine.arrays import Floats
@@ -19,6 +22,9 @@ OUTLIER, STRICTEST, LOOSEST = 2.5, 0.7, 1.4
 # JPEG keeps far less of colour, so that is compared over wider patches.
 COLOUR_PATCH, COLOUR_ERROR = 8, 16
 MOST_SHIFT, BORDER = 1, 3  # pixels
+# In grey levels. Two decoders of one file differ by less.
+SAME_PIXELS = 0.15
+SHARE_OF_LOSS = 0.6
 
 
 def difference(first: Image.Image, second: Image.Image, resized: bool) -> float:
@@ -39,6 +45,21 @@ def difference(first: Image.Image, second: Image.Image, resized: bool) -> float:
     busy = tiles[_tile_maxima(contrast) > 2 * FLAT_ERROR]
     usual = np.quantile(busy, 0.75) if busy.size else 0
     return float(max(colour, tiles.max() / np.clip(OUTLIER * usual, STRICTEST, LOOSEST)))
+
+
+def is_made_from(copy: Image.Image, source: Image.Image, steps: Sequence[int] | None) -> bool:
+    """For grey samples of two copies of one size. `steps` is the source's, if it is a JPEG.
+
+    A JPEG made from `copy` would differ from it by all that its quantisation loses. If they are
+    far closer than that, `copy` is that JPEG, saved again at a higher quality.
+    """
+    apart = ImageStat.Stat(ImageChops.difference(copy, source)).mean[0]
+    if not steps or min(copy.size) <= TILE:
+        return apart < SAME_PIXELS
+    shifted = copy.crop((3, 3, *copy.size))  # off the grid of any earlier compression
+    shifted.save(compressed := io.BytesIO(), "JPEG", qtables=[list(steps)])
+    loss = ImageStat.Stat(ImageChops.difference(shifted, Image.open(compressed))).mean[0]
+    return apart < SHARE_OF_LOSS * loss
 
 
 def _less_misalignment(errors: Floats, picture: Floats) -> Floats:

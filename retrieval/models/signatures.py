@@ -48,7 +48,7 @@ class Fingerprint(models.Model):
     group = models.BigIntegerField(null=True)
     # The largest lookalike that it is a true copy of, or else itself. None until compared.
     reference = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
-    # It is lossless, but holds just what a lossy copy decodes to, so it was made from that.
+    # It was made from a smaller file of the same pixels, which is therefore the one to keep.
     exported = models.BooleanField(default=False)
 
     class Meta:

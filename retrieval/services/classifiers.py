@@ -59,6 +59,7 @@ def figures(user: User, classifier: Classifier) -> Figures:
         truth__isnull=False,
     )
     size, examples = len(classifier.classes), 0
+    rows = rows.filter(truth__lt=size, guess__lt=size)  # It may have been trained this moment.
     confusion = [[0] * size for _ in range(size)]
     for truth, guess, count in rows.values_list("truth", "guess").annotate(count=Count("pk")):
         examples += count

@@ -16,7 +16,7 @@ from typing import TypeVar
 from cachetools import TTLCache
 from django.contrib.auth.models import User
 from django.db.models import Count, F, Q, QuerySet
-from PIL import Image, ImageChops, ImageStat
+from PIL import Image
 
 from gallery.imaging import renditions
 from gallery.imaging.opening import UnreadableError
@@ -38,8 +38,6 @@ MOST_COMPARED = 8
 # A photo's nearest lookalikes are compared as thumbnails, and the best of those as originals.
 NEAREST, FINALISTS = 16, 3
 THUMBNAIL_DIFFERENCE = 5
-# In grey levels. Two JPEG decoders differ by less, and even the best JPEG loses more.
-SAME_PIXELS = 0.15
 LOSSLESS = {"image/png", "image/tiff", "image/bmp", "image/gif"}
 PAGE = 30
 # A request compares for this long, if the worker has not got there yet.
@@ -52,14 +50,17 @@ _offline: TTLCache[int, bool] = TTLCache(500, 600)
 @dataclass(frozen=True)
 class Group:
     photos: list[Photo]  # the one to keep first
-    # Those with nothing that the first lacks: no more pixels, and no date or camera.
+    # Those with nothing that the first lacks: no more pixels, date, title, tag, label or sharing.
     spare: list[int]
 
 
 def record(prints: Mapping[Photo, engine.Fingerprint]) -> None:
-    """For photos of one owner whose signatures are already stored."""
-    if not prints:
-        return
+    """For photos whose signatures are already stored."""
+    for owner_id in {photo.owner_id for photo in prints}:
+        _record(owner_id, {p: made for p, made in prints.items() if p.owner_id == owner_id})
+
+
+def _record(owner_id: int, prints: Mapping[Photo, engine.Fingerprint]) -> None:
     Fingerprint.objects.filter(photo__in=prints).delete()
     Fingerprint.objects.bulk_create(
         Fingerprint(photo=photo, bits=made.bits, **dict(zip(KEYS, made.keys, strict=True)))
@@ -70,7 +71,7 @@ def record(prints: Mapping[Photo, engine.Fingerprint]) -> None:
         shared_key |= Q(
             **{f"{key}__in": {k for made in prints.values() for k in made.similar_keys[number]}}
         )
-    owned = _owned_by(next(iter(prints)).owner_id, Fingerprint.objects.filter(shared_key))
+    owned = _owned_by(owner_id, Fingerprint.objects.filter(shared_key))
     rows = owned.values_list("photo", "bits")
     candidates = list(rows[:MOST_CANDIDATES])
     for photo, made in prints.items():
@@ -133,7 +134,9 @@ def groups(user: User, after: int = 0) -> dict[int, Group]:
     crowded = copies.values("reference").annotate(n=Count("pk")).filter(n__gt=1)
     page = [row["reference"] for row in crowded.order_by("reference_id")[:PAGE]]
     found = defaultdict(list)
-    for row in copies.filter(reference__in=page).select_related("photo").order_by("reference_id"):
+    rows = copies.filter(reference__in=page).select_related("photo").order_by("reference_id")
+    related = ("tags", "labels", "links", "memberships__album__shares")
+    for row in rows.prefetch_related(*(f"photo__{name}" for name in related)):
         found[row.reference_id or 0].append(row)
     return {reference: _group(rows) for reference, rows in found.items()}
 
@@ -145,27 +148,41 @@ def _owned_by(owner_id: int, rows: QuerySet[Fingerprint]) -> QuerySet[Fingerprin
 
 def _group(rows: list[Fingerprint]) -> Group:
     has_shot = any(_is_dated(row.photo) and row.photo.media_type not in LOSSLESS for row in rows)
+    at_hand = {row.photo for row in rows if files.is_at_hand(row.photo)}
 
     def merit(row: Fingerprint) -> tuple[object, ...]:
         photo = row.photo
         is_export = row.exported or (has_shot and photo.media_type in LOSSLESS)
-        is_raw = photo.media_type == "image/x-dcraw"
         return (
-            not photo.damaged,
-            is_raw,
+            photo in at_hand,
+            photo.media_type == "image/x-dcraw",
             not is_export,
             _pixels(photo),
             _is_dated(photo),
+            _is_dated(photo) and photo.media_type in {"image/heic", "image/heif"},
             photo.size,
+            -photo.pk,
         )
 
-    kept, *others = (row.photo for row in sorted(rows, key=lambda r: (merit(r), -r.pk))[::-1])
+    kept, *others = (row.photo for row in sorted(rows, key=merit, reverse=True))
     spare = [
         photo.pk
         for photo in others
-        if _pixels(photo) <= _pixels(kept) and _is_dated(photo) <= _is_dated(kept)
+        if _pixels(photo) <= _pixels(kept)
+        and _is_dated(photo) <= _is_dated(kept)
+        and _work_on(photo) <= _work_on(kept)
     ]
-    return Group([kept, *others], spare)
+    return Group([kept, *others], spare if kept in at_hand else [])
+
+
+def _work_on(photo: Photo) -> set[object]:
+    """What would be lost with it: what it says, what people said of it, and who sees it."""
+    return {
+        *([("title", photo.title)] if photo.title else []),
+        *(("tag", tag.folded) for tag in photo.tags.all()),
+        *(("label", label.category_id, label.belongs) for label in photo.labels.all()),
+        *(("shared", each.album_id) for each in photo.memberships.all() if each.album.shares.all()),
+    }
 
 
 def _pixels(photo: Photo) -> int:
@@ -233,12 +250,16 @@ def _true_copy(row: Fingerprint) -> Photo | None:
 
 
 def _export_among(first: Photo, second: Photo) -> Photo | None:
-    lossless = [photo for photo in (first, second) if photo.media_type in LOSSLESS]
-    if len(lossless) == 1 and (first.width, first.height) == (second.width, second.height):
+    """The larger file of two of one size, if it was made from the smaller."""
+    small, large = sorted((first, second), key=lambda photo: photo.size)
+    if (small.width, small.height) == (large.width, large.height):
         with suppress(UnreadableError):  # It may be too large to decode in full.
-            samples = (_from_original(photo, renditions.centre) for photo in (first, second))
-            if max(ImageStat.Stat(ImageChops.difference(*samples)).mean) < SAME_PIXELS:
-                return lossless[0]
+            source, copy = (_from_original(photo, renditions.centre) for photo in (small, large))
+            steps = source.info.get("steps")
+            # With the very same compression, only their metadata differs.
+            is_twin = steps and steps == copy.info.get("steps")
+            if not is_twin and small.media_type not in LOSSLESS:
+                return large if likeness.is_made_from(copy, source, steps) else None
     return None
 
 

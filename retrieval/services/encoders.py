@@ -3,7 +3,8 @@
 import logging
 import threading
 from collections.abc import Callable
-from functools import lru_cache
+from contextlib import suppress
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -27,11 +28,17 @@ def fetch() -> None:
     from retrieval.engine.encoder import convert  # noqa: PLC0415 (only this needs onnx)
 
     with model_cache.locked():
-        # With no checksums to go by, a model that runs is taken as it is.
-        if not (model_cache.is_ready() and image_encoder() and text_vector("a photo") is not None):
-            model_cache.remove()
-            convert.convert(settings.MODEL_DIR or convert.download(), model_cache.folder())
-        model_cache.seal()
+        if model_cache.is_intact(thorough=True) and _loads(model_cache.folder()):
+            model_cache.seal(model_cache.folder())
+        else:
+            checkpoint = settings.MODEL_DIR or convert.download()
+            model_cache.replace_with(partial(convert.convert, checkpoint))
+
+
+def _loads(folder: Path) -> bool:
+    with suppress(Exception):
+        return bool(ImageEncoder(folder) and TextEncoder(folder)("a photo").any())
+    return False
 
 
 def image_encoder(threads: int = 1) -> ImageEncoder | None:
@@ -46,7 +53,7 @@ def _unless_damaged(load: Callable[[Path, Stamps], T]) -> T | None:
     """The stamps are part of what is cached, so that a mended model is loaded afresh."""
     if model_cache.is_ready():
         try:
-            return load(model_cache.folder(), model_cache.stamps())
+            return load(model_cache.folder(), model_cache.stamps(model_cache.folder()))
         except MemoryError:
             raise
         except Exception as error:

@@ -2,6 +2,8 @@
 
 import io
 from collections.abc import Collection, Mapping
+from contextlib import suppress
+from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
@@ -50,10 +52,9 @@ def model_of(classifier: Classifier) -> Model:
 
 
 @lru_cache(maxsize=3)
-def _model(pk: int, _trained_at: object, kind: str) -> Model:
-    return Model.from_bytes(
-        kind, bytes(Classifier.objects.values_list("arrays", flat=True).get(pk=pk))
-    )
+def _model(pk: int, trained_at: datetime, kind: str) -> Model:
+    version = Classifier.objects.filter(pk=pk, trained_at=trained_at)
+    return Model.from_bytes(kind, bytes(version.values_list("arrays", flat=True).get()))
 
 
 def region_descriptors(photo_id: int, columns: Mapping[str, Any], descriptor: str) -> Floats:
@@ -78,7 +79,13 @@ def sure_of_regions(confidences: Floats) -> Floats:
 
 
 def _usable() -> dict[str, Classifier]:
-    return {target: each for target, each in active().items() if each.trained_at}
+    """Less any whose model has gone with an erased photo."""
+    usable = {}
+    for target, classifier in active().items():
+        with suppress(Classifier.DoesNotExist):
+            if classifier.trained_at and model_of(classifier):
+                usable[target] = classifier
+    return usable
 
 
 def _versions(classifiers: dict[str, Classifier]) -> set[object]:

@@ -126,7 +126,7 @@ def chosen(
     )
 
 
-def as_csv(scores: Mapping[int, float | None]) -> Iterator[bytes]:
+def as_csv(user: User, scores: Mapping[int, float | None]) -> Iterator[bytes]:
     def lines() -> Iterator[list[object]]:
         yield [
             "rank",
@@ -139,7 +139,7 @@ def as_csv(scores: Mapping[int, float | None]) -> Iterator[bytes]:
             "width",
             "height",
         ]
-        for rank, photo in enumerate(downloads.in_order(scores), 1):
+        for rank, photo in enumerate(downloads.while_visible(user, scores), 1):
             taken = photo.taken_at and f"{photo.taken_at:%Y-%m-%d %H:%M:%S}"
             yield [
                 rank,

@@ -14,13 +14,13 @@ import { selectedIds } from "./selection.js";
 
 const fill = (template, values) => template.replace(/\{(\w+)\}/g, (_, name) => values[name]);
 
-// An item that holds a comma is quoted, as in CSV.
+// An item that holds a comma is quoted, as in CSV or with a phone's curly quotes.
 export function splitList(text) {
-  const items = [...text.matchAll(/\s*(?:"((?:[^"]|"")*)"\s*(?=,|$)|([^,]*))(?:,|$)/g)];
-  return items.map(([, quoted, bare]) => (quoted?.replaceAll('""', '"') ?? bare).trim()).filter(Boolean);
+  const items = [...text.matchAll(/\s*(?:"((?:[^"]|"")*)"|[“„]([^“”,]*,[^“”]*)[”“]|([^,]*))\s*(?:,|$)/g)];
+  return items.map(([, quoted, curly, bare]) => (quoted?.replaceAll('""', '"') ?? curly ?? bare).trim()).filter(Boolean);
 }
 
-export const joinList = (items) => items.map((item) => (/,|^"/.test(item) ? `"${item.replaceAll('"', '""')}"` : item)).join(", ");
+export const joinList = (items) => items.map((item) => (/,|^["“„]/.test(item) ? `"${item.replaceAll('"', '""')}"` : item)).join(", ");
 
 const without = (text, other) => splitList(text).filter((item) => !splitList(other).includes(item));
 
@@ -59,14 +59,14 @@ async function createChosenAlbum(form) {
 }
 
 async function send(form, submitter, options) {
-  // What an earlier request revealed must not pass for this one's, if this one is refused.
-  const label = options.reveal && document.getElementById("revealed");
+  // What an earlier request revealed may be void now, and must not pass for this one's.
+  const label = document.getElementById("revealed");
   if (label) Object.assign(label, { hidden: true }).control.value = "";
   await createChosenAlbum(form);
   const values = valuesOf(form, submitter);
   const [method, url] = options.api.split(" ");
   const reply = await call(method, fill(url, values), form.querySelector("[type=file]") ? new FormData(form) : values);
-  if (label) {
+  if (options.reveal) {
     label.querySelector("[data-revealed-for]")?.replaceChildren(reply.username);
     label.hidden = false;
     label.control.value = reply[options.reveal];

@@ -26,6 +26,7 @@ class Photo:
     stored: bool
     title: str = ""
     tags: set = field(default_factory=set)
+    names: set = field(default_factory=set)  # of the files that it has been found in
     labels: set = field(default_factory=set)
     albums: set = field(default_factory=set)
     taken_out_of: set = field(default_factory=set)
@@ -70,5 +71,4 @@ class File:
     keyword: str
     content: bytes = b""
     photo: Photo | None = None
-    erased: bool = False
     changed: bool = True  # since the last scan

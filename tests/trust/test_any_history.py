@@ -52,7 +52,8 @@ class Library(RuleBasedStateMachine):
         self.contents = [pictures.encoded(pictures.blobs(number)) for number in range(3)]
         # Only ann has a folder. The file that stays shows that its drive is plugged in.
         self.root = pictures.write_folder(folder / "Drive", {"a.xmp": b"stays"})
-        self.shelters = {}
+        self.pictures = {}  # by content
+        self.shelters, self.mirrors, self.erased_files = {}, [], set()
 
     def attempt(self, user, allowed, method, path, body=None, parts=None):
         reply = self.people[user].send(method, path, body, parts)
@@ -104,15 +105,15 @@ class Library(RuleBasedStateMachine):
                 _, back = self.arrive(user, album, content, reply[0]["photo"])
                 assert reply[0]["restored"] == (back if twins else erased)
 
-    def twins(self, user, album, content):
+    def twins(self, user, album, content, copying=False):
         same = [p for p in self.photos if (p.owner, p.content) == (album.owner, content)]
         if user == album.owner:
-            return same
+            return [p for p in same if not (copying and p.trashed)]
         return [p for p in same if p.allows(user, "editor") and album not in p.taken_out_of]
 
-    def arrive(self, user, album, content, photo_id):
+    def arrive(self, user, album, content, photo_id, copying=False):
         """The photo, and whether it had been thrown out."""
-        if twins := self.twins(user, album, content):
+        if twins := self.twins(user, album, content, copying):
             (photo,) = (each for each in twins if each.id == photo_id)
         else:
             assert photo_id not in [each.id for each in self.photos] + self.erased_ids
@@ -121,8 +122,8 @@ class Library(RuleBasedStateMachine):
                 "k" + text.split("<")[0]
                 for text in content.decode("latin-1").split("<rdf:li>k")[1:]
             }
-            if user == album.owner:
-                self.erased.discard((user, content))
+        if user == album.owner:
+            self.erased.discard((user, content))
         back = bool(photo.trashed) or album in photo.taken_out_of
         photo.stored = True
         photo.bring_back()
@@ -144,10 +145,10 @@ class Library(RuleBasedStateMachine):
             if not copies:
                 photo.join(album)
                 return
-            is_new = not self.twins(user, album, photo.content)
+            is_new = not self.twins(user, album, photo.content, copying=True)
             report = self.people[user].get("imports/")["results"][0]["id"]
             (item,) = self.people[user].get(f"imports/{report}/items/")["results"]
-            copy, _ = self.arrive(user, album, photo.content, item["photo"])
+            copy, _ = self.arrive(user, album, photo.content, item["photo"], copying=True)
             copy.title, copy.tags = (
                 copy.title or photo.title,
                 photo.tags | (set() if is_new else copy.tags),
@@ -290,9 +291,10 @@ class Library(RuleBasedStateMachine):
                 self.photos.remove(photo)
                 self.erased.add((user, photo.content))
                 self.erased_ids.append(photo.id)
-                for file in self.files:
-                    if file.photo is photo:
-                        file.photo, file.erased = None, True
+                if user == "ann":
+                    self.erased_files.update(photo.names, [self.pictures.get(photo.content)])
+                for file in self.files + self.binned:
+                    file.photo = None if file.photo is photo else file.photo
 
     # The folder
 
@@ -301,6 +303,7 @@ class Library(RuleBasedStateMachine):
         (self.root / file.name).write_bytes(file.content)
         self.touch(file)
         self.contents.append(file.content)
+        self.pictures[file.content] = file.picture
 
     def touch(self, file):
         os.utime(self.root / file.name, (0, 10**9 + next(self.numbers)))
@@ -365,6 +368,12 @@ class Library(RuleBasedStateMachine):
         ann.scan(self.root, "--in-place")
         report = ann.get("imports/")["results"][0]
         album = self.album_with(report["album"], "ann")
+        if album not in self.mirrors:  # The one before has been deleted.
+            former = {each for each in self.mirrors if each in self.albums}
+            self.mirrors.append(album)
+            for photo in self.photos:
+                if former & {*photo.albums, *photo.taken_out_of, photo.last_left}:
+                    photo.taken_out_of.add(album)
         items = ann.everything(ann.get(f"imports/{report['id']}/items/"))
         reported = {item["path"]: item["photo"] for item in items}
         for file in self.files:
@@ -378,20 +387,29 @@ class Library(RuleBasedStateMachine):
 
     def scanned(self, file, album, reported):
         photo, was_changed, file.changed = file.photo, file.changed, False
-        twins = self.twins("ann", album, file.content)
+        is_erased = ("ann", file.content) in self.erased
+        twins = [
+            twin
+            for twin in self.twins("ann", album, file.content)
+            if not is_erased or album in {*twin.albums, *twin.taken_out_of, twin.last_left}
+        ]
+        namesakes = [p for p in self.photos if file.name in p.names and p.was_thrown_out_of(album)]
+        if is_looked_at := bool(photo or namesakes or file.name in self.erased_files):
+            is_erased |= file.picture in self.erased_files
+            is_erased |= any(self.pictures[each.content] == file.picture for each in namesakes)
         if photo and photo.content != file.content and not photo.stored:
             photo.tags = {tag for tag in photo.tags if not tag.startswith("k")} | {file.keyword}
             photo.content = file.content
         elif not photo or photo.content != file.content:
             if twins:
                 (photo,) = (each for each in twins if each.id == reported)
-            elif photo and photo.was_thrown_out_of(album):
-                file.changed = was_changed  # An uploaded original stays, and so does its edit.
-                assert not reported
-                return
-            elif file.erased or ("ann", file.content) in self.erased:
+            elif is_erased or (photo and photo.was_thrown_out_of(album)):
                 self.erased.add(("ann", file.content))
-                file.erased = True
+                if is_looked_at:
+                    self.erased_files.add(file.picture)
+                self.erased_files.add(file.name)
+                # An uploaded original stays, and so does the edit of its file.
+                file.changed = bool(photo) and was_changed
                 assert not reported
                 return
             else:
@@ -402,7 +420,8 @@ class Library(RuleBasedStateMachine):
                     photo.tags = {tag for tag in source.tags if not tag.startswith("k")}
                 photo.tags.add(file.keyword)
                 self.photos.append(photo)
-        file.photo, file.erased = photo, False
+        file.photo = photo
+        photo.names.add(file.name)
         if photo.trashed == FILE_GONE:
             photo.bring_back()
         if not photo.was_thrown_out_of(album):

@@ -1,10 +1,12 @@
 """Near-duplicates holds only true copies, and keeps the original."""
 
 import io
+from concurrent.futures import wait
 
 import pytest
 from PIL import Image, ImageDraw, ImageFont
 
+from retrieval.services import indexing
 from tests import pictures
 from tests.pictures import encoded, exif
 
@@ -84,3 +86,41 @@ def test_copies_stay_together_when_the_largest_is_erased(owner):
     assert groups(owner, album) == [["450", "300*", "240*"]]
     owner.erase(album["450"])
     assert groups(owner, album) == [["300", "240*"]]
+
+
+def test_owners_whose_photos_are_stored_together_keep_their_own_groups(owner, other, monkeypatch):
+    def only_three_at_once(futures, _seconds):
+        return wait(futures if len(futures) == 3 else [])
+
+    monkeypatch.setattr(indexing, "wait", only_three_at_once)
+    owner.upload(owner.album().id, {"a.jpg": encoded(CAT)})
+    assert groups(other, other.album({"a": encoded(CAT), "b": encoded(CAT, quality=70)})) == [
+        ["a", "b*"]
+    ]
+
+
+@pytest.mark.parametrize("quality", [60, 98, 100])
+def test_the_cameras_jpeg_is_kept_and_not_one_saved_again(owner, quality):
+    tags = exif("2019:07:14 12:20:50", Model="One")
+    shot = encoded(CAT, exif=tags, quality=88)
+    again = encoded(Image.open(io.BytesIO(shot)), exif=tags, quality=quality)
+    assert groups(owner, owner.album({"again": again, "shot": shot})) == [["shot", "again*"]]
+
+
+def test_a_copy_that_alone_has_a_title_or_viewers_is_not_spare(owner, other):
+    album = owner.album(
+        {str(w): encoded(CAT.resize((w, w * 2 // 3))) for w in (450, 360, 300, 240)}
+    )
+    owner.call("PATCH", f"photos/{album['360']}/", {"title": "Grandma"})
+    owner.share(shared := owner.album(), other, "viewer")
+    owner.post(f"albums/{shared.id}/add/", photos=[album["300"]])
+    assert groups(owner, album) == [["450", "360", "300", "240*"]]
+
+
+def test_a_photo_whose_file_is_gone_is_not_the_one_kept(owner, tmp_path):
+    owner.scan(pictures.write_folder(tmp_path / "Drive", {"a.jpg": encoded(CAT)}), "--in-place")
+    (in_place,) = owner.listed("photos/")
+    album = owner.album({"small": encoded(CAT.resize((300, 200)))}) | {"large": in_place}
+    assert groups(owner, album) == [["large", "small*"]]
+    (tmp_path / "Drive/a.jpg").unlink()
+    assert groups(owner, album) == [["small", "large"]]

@@ -166,10 +166,10 @@ def test_a_rescan_brings_back_nothing_that_was_thrown_out(owner, tmp_path, optio
             (drive.root / name).rename(drive.root / f"new-{name}")
 
     def edit():
-        for number, name in enumerate(files):
+        for number, name in enumerate(list(files)[: 4 if options else 3]):
             drive.write(f"new-{name}", keyworded(pictures.blobs(number), "edited"))
 
-    for change in (drive.touch, rename, *[edit] * bool(options), drive.touch):
+    for change in (drive.touch, rename, edit, drive.touch):
         change()
         printed = drive.scan()
         assert (drive.shown(), owner.listed("photos/")) == ({kept}, {kept, moved})
@@ -178,12 +178,93 @@ def test_a_rescan_brings_back_nothing_that_was_thrown_out(owner, tmp_path, optio
     assert len(drive.shown()) == 4
 
 
-def test_an_erased_files_name_is_free_once_a_rescan_has_found_it_gone(curator, drive):
+def test_another_picture_under_an_erased_files_name_is_imported(curator, drive):
     curator.erase(drive.album["cat.jpg"])
-    (drive.root / "cat.jpg").unlink()
-    drive.scan()
     drive.write("cat.jpg", jpeg("coffee"))
     assert "1 added" in drive.scan()
+
+
+@pytest.mark.parametrize("second_original", ["file", "upload"])
+def test_an_edit_of_a_thrown_out_photos_file_stays_out_through_rescans(
+    curator, drive, second_original
+):
+    if second_original == "file":
+        drive.write("twin.jpg", (drive.root / "boat.jpg").read_bytes())
+        drive.scan()
+    else:
+        curator.upload(drive.album.id, {"boat.jpg": (drive.root / "boat.jpg").read_bytes()})
+    curator.call("DELETE", f"photos/{drive.album['boat.jpg']}/")
+    drive.write("boat.jpg", EDITED)
+    drive.scan()
+    drive.scan()
+    (drive.root / "boat.jpg").rename(drive.root / "ship.jpg")
+    drive.scan()
+    drive.write("ship.jpg", keyworded(BOAT, "newer"))
+    drive.scan()
+    assert curator.listed("photos/") == {drive.album["cat.jpg"]}
+
+
+def test_an_editors_upload_does_not_carry_an_erased_photo_back_into_the_folders_album(
+    curator, other, drive
+):
+    curator.erase(drive.album["cat.jpg"])
+    curator.share(shared := curator.album(), other, "editor")
+    other.upload(shared.id, {"cat.jpg": jpeg("cat")})
+    drive.scan()
+    assert drive.shown() == {drive.album["boat.jpg"]}
+
+
+def test_a_deleted_album_is_not_made_again_of_its_photos(curator, drive):
+    curator.post(f"albums/{curator.album().id}/add/", photos=[drive.album["cat.jpg"]])
+    curator.call("DELETE", f"albums/{drive.album.id}/")
+    drive.write("new.jpg", jpeg("coffee"))
+    drive.scan()
+    assert [each["counts"]["total"] for each in curator.get("albums/")["results"]] == [1, 1]
+
+
+def test_a_file_that_rots_unseen_never_replaces_its_uploaded_twin(curator, drive):
+    curator.upload(drive.album.id, {"cat.jpg": jpeg("cat")})
+    modified = (drive.root / "cat.jpg").stat().st_mtime_ns
+    drive.write("cat.jpg", jpeg("cat")[:9000] + b"rot" + jpeg("cat")[9003:])
+    os.utime(drive.root / "cat.jpg", ns=(0, modified))
+    drive.scan("--album=Second")
+    assert curator.get(f"photos/{drive.album['cat.jpg']}/original/") == jpeg("cat")
+
+
+def test_a_renamed_folder_is_followed_and_so_is_a_file_that_empties_its_subfolder(curator, drive):
+    drive.root = drive.root.rename(drive.root.with_name("Renamed"))
+    (drive.root / "inbox").mkdir()
+    (drive.root / "boat.jpg").rename(drive.root / "inbox/boat.jpg")
+    drive.scan("--album=Drive")
+    for name in ("inbox/boat.jpg", "cat.jpg"):
+        (drive.root / name).unlink()
+    drive.write("2019/boat.jpg", EDITED)
+    drive.scan("--album=Drive")
+    assert curator.listed("photos/") == drive.shown() == {drive.album["boat.jpg"]}
+
+
+def test_a_folder_that_is_renamed_and_given_keywords_brings_nothing_back(curator, drive):
+    curator.call("DELETE", f"photos/{drive.album['cat.jpg']}/")
+    drive.root = drive.root.rename(drive.root.with_name("Renamed"))
+    drive.write("cat.jpg", keyworded(pictures.view("cat"), "new"))
+    drive.write("boat.jpg", EDITED)
+    drive.scan("--album=Drive")
+    assert curator.listed("photos/") == {drive.album["boat.jpg"]}
+    assert curator.get(f"photos/{drive.album['boat.jpg']}/original/") == EDITED
+
+
+def test_a_file_that_was_away_for_a_rescan_returns_with_a_new_keyword(curator, drive):
+    (drive.root / "boat.jpg").unlink()
+    drive.scan()
+    drive.write("boat.jpg", EDITED)
+    drive.scan()
+    assert drive.shown() == set(drive.album.values())
+
+
+def test_a_renamed_album_still_follows_its_folder(curator, drive):
+    curator.call("PATCH", f"albums/{drive.album.id}/", {"name": "Summer"})
+    drive.write("new.jpg", jpeg("coffee"))
+    assert "Summer: 1 added" in drive.scan()
 
 
 BINS = (

@@ -44,6 +44,9 @@ UNCLEAR = {
     "file,label\ncats/one.jpg,cat\ndogs/one.jpg,dog": "only one photo",
     "file,label,Is it right?\none.jpg,cat,no\ntwo.jpg,cup,yes": "“Is it right?” holds yes and no",
     'file,label\none.jpg,"cat\ntwo.jpg,cup': "not closed",
+    "file,label,ok\none.jpg,a,nein\ntwo.jpg,b,ja\n2.jpg,c,unsure": "“ok” holds yes and no",
+    "file,label,belongs\none.jpg,cat,yes\ntwo.jpg,cup,": "Fill those in",
+    "filename,folder,category\n2.jpg,buses,bus": "another folder",
     'file,label\none.jpg,"cat': "not closed",
     'file,label,note\none.jpg,cat,"nice\ntwo.jpg,cup,"fine"': "not closed",
     'file,label\none.jpg,"cat\ntwo.jpg,cup"': "several lines",
@@ -130,3 +133,9 @@ def test_a_keyword_that_measures_better_does_replace_the_built_in_one(curator):
     curator.post("classifiers/", target="regions")
     work()
     assert set(ids(curator.search(regions=["water"]))) == set(album.of("coffee"))
+
+
+def test_a_photos_folder_is_known_whichever_album_is_chosen(curator, album):
+    curator.post(f"albums/{(second := curator.album()).id}/add/", photos=[album["africa/2.jpg"]])
+    parts = [("file", "a.csv", b"file,label\nbuses/2.jpg,bus"), ("album", None, second.id)]
+    assert curator.call("POST", "labels/import/", parts=parts)["problem_count"] == 1

@@ -208,6 +208,7 @@ def test_check_library_names_an_original_that_no_photo_has_and_keeps_it(owner, c
 def test_erasing_leaves_nothing_but_digests(admin, tmp_path):
     files = {f"{n}.jpg": jpeg(("cat", "rocket")[n % 2], n) for n in range(6)}
     root = pictures.write_folder(tmp_path / "Drive", files | {"Quokka.jpg": jpeg("cat", 7)})
+    (sidecar := root / "Quokka.jpg.xmp").write_text("<x/>")
     admin.scan(root, "--in-place")
     *others, doomed = Photo.objects.order_by("pk").values_list("pk", flat=True)
     admin.browser.post(
@@ -223,6 +224,7 @@ def test_erasing_leaves_nothing_but_digests(admin, tmp_path):
     work()
     vector = bytes(Signature.objects.get(pk=doomed).vectors)[:64]
     admin.erase(doomed)
+    sidecar.unlink()
     admin.scan(root, "--in-place")
 
     traces = [b"quokka", b"wombat", b"numbat", vector.lower()]

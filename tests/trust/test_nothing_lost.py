@@ -101,6 +101,22 @@ def test_a_backup_mends_its_own_damaged_copy(owner, tmp_path):
     assert copy.read_bytes() == CAT
 
 
+def test_an_unreadable_thumbnail_does_not_stop_a_backup(owner, tmp_path, monkeypatch):
+    owner.album({"cat": CAT})
+    usual = default_storage.open
+
+    def failing(name):
+        if name.startswith("thumbnails"):
+            raise OSError(5, "Input/output error")
+        return usual(name)
+
+    monkeypatch.setattr(default_storage, "open", failing)
+    call_command("backup", tmp_path / "backup")
+    assert [path.read_bytes() for path in (tmp_path / "backup").glob("media/originals/*/*")] == [
+        CAT
+    ]
+
+
 def test_a_restored_album_is_whole_though_its_photo_has_left_another(owner):
     best, moved = owner.album({"cat": CAT}), owner.album({"cat": CAT})
     owner.call("DELETE", f"albums/{best.id}/")
@@ -200,3 +216,5 @@ def test_a_download_carries_what_is_left_of_a_damaged_original(owner):
     damage(album["cat"], "cut")
     archive = zipfile.ZipFile(io.BytesIO(owner.get(f"albums/{album.id}/download/")))
     assert set(map(archive.read, archive.namelist())) == {DAMAGE["cut"], jpeg("rocket")}
+    assert [name.startswith("DAMAGED") for name in archive.namelist()] == [True, False]
+    assert owner.get(f"photos/{album['cat']}/preview/")

@@ -1,5 +1,6 @@
 """No file, and no coincidence, stops another photo or gives a 500."""
 
+import fcntl
 import hashlib
 import io
 import struct
@@ -17,8 +18,9 @@ from PIL.ExifTags import Base
 from gallery import access
 from gallery.imaging import renditions
 from gallery.models import Photo, Share
+from retrieval import model_cache
 from retrieval.engine import signature
-from retrieval.services import duplicates
+from retrieval.services import duplicates, encoders
 from tests import pictures
 from tests.people import ids, work
 from tests.pictures import jpeg
@@ -174,3 +176,27 @@ def test_many_tags_are_each_written_once(owner, shelf):
     assert set(ids(owner.search(text="w199x9", limit=16))) == set(shelf.values())
     assert all("name" in hit["components"] for hit in owner.search(text="w7x3")["results"])
     owner.post("photos/tag/", photos=list(shelf.values()), tags=["one more"], status=400)
+
+
+def test_small_and_damaged_files_never_wait_for_a_huge_one(owner, settings):
+    with (settings.SCRATCH_DIR / "decoding").open("ab") as ledger:
+        fcntl.lockf(ledger, fcntl.LOCK_EX, 1150 * 10**6, 250 * 10**6)  # as its helper would
+        files = {"cut.jpg": jpeg("cat")[:100], "half.jpg": jpeg("cat")[:9000], "a.jpg": jpeg("cat")}
+        arrivals = owner.upload(owner.album().id, files)
+        work()
+    assert (arrivals[0]["status"], *statuses(owner, arrivals[1:])) == (
+        "rejected",
+        "failed",
+        "ready",
+    )
+
+
+def test_a_model_that_once_failed_to_load_is_kept_if_it_is_sound(model, settings, tmp_path):
+    settings.CACHE_DIR = settings.MODEL_DIR = tmp_path  # so there is nothing to make it from
+    model_cache.folder().mkdir()
+    for path in model.iterdir():
+        (model_cache.folder() / path.name).symlink_to(path)
+    model_cache.mark_damaged()
+    assert encoders.image_encoder() is None
+    encoders.fetch()
+    assert encoders.image_encoder()

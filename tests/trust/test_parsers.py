@@ -94,6 +94,7 @@ def test_a_legend_gives_classes_or_a_reason(legend):
 @given(st.lists(texts().map(lambda name: " ".join(name.split())).filter(bool), max_size=4))
 def test_any_tags_survive_the_tag_field(names):
     assert text.split_list(text.join_list(names)) == names
+    assert text.split_list(f"“Rome, Italy” ,{text.join_list(names)}") == ["Rome, Italy", *names]
 
 
 @pytest.fixture

@@ -40,6 +40,7 @@ ada.post(f"albums/{mirror}/move/", photos=in_place[:1], to=private.id)
 
 ada.add(main, {"erased": pictures.jpeg("grass")})
 ada.call("DELETE", f"photos/{main['erased']}/")
+ada.call("DELETE", f"albums/{(erased_album := ada.album().id)}/")
 ada.post("trash/empty/")
 ada.call("DELETE", f"photos/{main['coffee-3']}/")
 ada.call("DELETE", f"albums/{gone.id}/")
@@ -53,6 +54,6 @@ facts = {
     "seen": {path: ada.get(path) for path in paths},
     "photos": main | gone,
     "in_place": in_place,
-    "albums": {"main": main.id, "gone": gone.id, "mirror": mirror},
+    "albums": {"main": main.id, "gone": gone.id, "mirror": mirror, "erased": erased_album},
 }
 print(json.dumps(facts))

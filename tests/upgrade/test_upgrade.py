@@ -73,6 +73,8 @@ def test_a_library_of_format_1_opens_whole(model, release, tmp_path, database):
         site = stack.enter_context(Site(tmp_path / "data", **environment))
         script, photos, albums = opened(site, facts), facts["photos"], facts["albums"]
 
+        assert script.post("albums/", name="New")["id"] > albums["erased"]
+
         # What format 1 did not record has been worked out.
         script.post("trash/restore/", albums=[albums["gone"]])
         assert [each["id"] for each in script.get("trash/")["results"]] == [photos["coffee-3"]]

@@ -75,7 +75,7 @@ class Command(BaseCommand):
                     children = []
                 elif not children and not checked:  # While the children start.
                     checked = True
-                    if model_cache.state(thorough=True) == "damaged":
+                    if model_cache.is_ready() and not model_cache.is_intact(thorough=True):
                         model_cache.mark_damaged()
                 elif not children and address and _is_listening():
                     self.stdout.write(

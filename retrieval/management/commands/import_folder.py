@@ -11,13 +11,14 @@ from django.core.management import CommandError, CommandParser, call_command
 from django.db.models import Q
 from tqdm import tqdm
 
-from gallery import access, limits
 from gallery.management.base import LibraryCommand, user_named
 from gallery.models import Album, Import
-from gallery.services import erasing, intake, labels, reports, sources
+from gallery.services import albums, erasing, intake, labels, reports, sources
 from gallery.services.in_place import Mirror
 from gallery.text import storable
 from retrieval.services import classifiers, indexing, jobs
+
+NAMES_SHOWN = 10
 
 
 class Command(LibraryCommand):
@@ -52,18 +53,15 @@ class Command(LibraryCommand):
             )
         if root.is_relative_to(settings.DATA_DIR):
             raise CommandError("That folder is inside the site's own data folder.")
-        target = _album(
-            user, storable(album or root.name).strip()[: limits.NAME_LENGTH] or "Photos"
-        )
+        target = albums.for_folder(user, root, album)
         erasing.erase_marked(math.inf)
         files = list(sources.in_folder(root, options["in_place"], without=settings.DATA_DIR))
         mirror = Mirror(target, root, files) if options["in_place"] else None
         report = Import.objects.create(album=target, user=user)
         files = mirror.changed(options["bring_back"]) if mirror else files
         arrivals = intake.receive(report, files, rescan=not options["bring_back"])
-        left_out = sum(
-            each.is_left_out for each in tqdm(arrivals, "Reading", len(files), unit="file")
-        )
+        shown = tqdm(arrivals, "Reading", len(files), unit="file")
+        left_out = [each.item.path for each in shown if each.is_left_out]
         # After the new files, so that a photo which was only renamed keeps its labels.
         removed, offline = mirror.drop_stale() if mirror else (0, 0)
         try:
@@ -78,9 +76,10 @@ class Command(LibraryCommand):
                 pass
         self._summarise(user, report, removed=removed, offline=offline)
         if left_out:
+            names = ", ".join(left_out[:NAMES_SHOWN]) + ", …" * (len(left_out) > NAMES_SHOWN)
             self.stdout.write(
-                f"{left_out} left out, since they were deleted, erased or taken out of the album. "
-                "--bring-back imports those too."
+                f"{len(left_out)} left out, since they were deleted, erased or taken out of the "
+                f"album: {names}. --bring-back imports those too."
             )
 
     def _summarise(self, user: User, report: Import, **rare: int) -> None:
@@ -92,12 +91,6 @@ class Command(LibraryCommand):
         parts = [f"{counts[name]} {name}" for name in reports.groups_shown(counts)]
         parts += [f"{count} {name}" for name, count in rare.items() if count]
         self.stdout.write(f"{report.album.name}: {', '.join(parts)}.")
-
-
-def _album(user: User, name: str) -> Album:
-    return access.albums(user, "own").filter(name=name).order_by(
-        "pk"
-    ).first() or Album.objects.create(owner=user, name=name)
 
 
 def _index(album: Album) -> None:
