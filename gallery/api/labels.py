@@ -13,8 +13,6 @@ from gallery.api.common import After, Changed, File, Id, In, Out, PhotoIds, bina
 from gallery.models import Album, Category
 from gallery.services import label_files, labels
 
-PROBLEMS_SHOWN = 100
-
 
 class CategoryOut(Out):
     id = serializers.IntegerField()
@@ -80,7 +78,7 @@ class PlanOut(Out):
     labels = serializers.IntegerField()
     new_categories = serializers.ListField(child=serializers.CharField())
     problems = serializers.ListField(
-        child=serializers.CharField(), help_text=f"The first {PROBLEMS_SHOWN}."
+        child=serializers.CharField(), help_text=f"The first {label_files.PROBLEMS_KEPT}."
     )
     problem_count = serializers.IntegerField()
     changed = serializers.IntegerField()
@@ -195,8 +193,8 @@ class LabelViewSet(common.ViewSet):
         preview = {
             "labels": len(plan.verdicts),
             "new_categories": plan.new_categories,
-            "problems": plan.problems[:PROBLEMS_SHOWN],
-            "problem_count": len(plan.problems),
+            "problems": plan.problems,
+            "problem_count": plan.problem_count,
         }
         return Response(
             preview | {"changed": label_files.apply(user, plan) if body["apply"] else 0}

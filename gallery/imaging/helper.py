@@ -63,7 +63,7 @@ def _attempt(task: Task, file: IO[bytes], share: memory.Share) -> Outcome:
         traceback.print_exc()
         error = UnreadableError(f"The file cannot be decoded ({type(failure).__name__}).")
     wants = min(share.at_worst, share.most)
-    return Outcome(error=error, wants=wants if wants > max(share.size, memory.ALLOWANCE) else 0)
+    return Outcome(error=error, wants=wants if wants > share.size else 0)
 
 
 if __name__ == "__main__":

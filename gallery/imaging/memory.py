@@ -11,6 +11,7 @@ import sys
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO
 
 import psutil
 
@@ -18,6 +19,8 @@ import psutil
 ALLOWANCE = 48 * 10**6
 # No one photo gets this part of the budget, so that ordinary ones never wait for a huge one.
 KEPT_FOR_OTHERS = 250 * 10**6
+# What even a small file gets before it is called damaged. It fits in the part kept for others.
+LEAST_WORST = 120 * 10**6
 STEP = 10 * 10**6
 # Processor time follows the share, since that follows the pixels. Both are several times real use.
 LEAST_SECONDS, BYTES_A_SECOND = 15, 10 * 10**6
@@ -32,34 +35,44 @@ class Budget:
     ledger: Path
     size: int
 
+    @property
+    def most(self) -> int:
+        """For one task."""
+        return max(self.size - KEPT_FOR_OTHERS, self.size // 2)
+
+    def claim(self, ledger: IO[bytes], size: int) -> bool:
+        """Until this process unlocks or closes the `ledger`. False if there is no room now."""
+        # Small shares gather at one end and large ones at the other, which leaves room for both.
+        starts = range(0, self.size - size + 1, STEP)
+        for start in reversed(starts) if size > KEPT_FOR_OTHERS else starts:
+            with suppress(BlockingIOError, PermissionError):
+                fcntl.lockf(ledger, fcntl.LOCK_EX | fcntl.LOCK_NB, size, start)
+                return True
+        return False
+
 
 class Share:
     """This process's part of the budget."""
 
     def __init__(self, budget: Budget) -> None:
-        self.ledger, self.total = budget.ledger.open("ab"), budget.size
-        self.most = max(budget.size - KEPT_FOR_OTHERS, budget.size // 2)
+        self.budget, self.ledger, self.most = budget, budget.ledger.open("ab"), budget.most
         self.process = psutil.Process()
         self.at_rest = self.process.memory_info()
-        self.size = self.at_worst = 0
-        self._enforce()
+        self.give_back()
 
     def grow_to(self, size: int) -> None:
-        if (size := min(size, self.most)) <= self.size:
-            return None
-        fcntl.lockf(self.ledger, fcntl.LOCK_UN)
-        # Small shares gather at one end and large ones at the other, which leaves room for both.
-        starts = range(0, self.total - size + 1, STEP)
-        for start in reversed(starts) if size > KEPT_FOR_OTHERS else starts:
-            with suppress(BlockingIOError, PermissionError):
-                fcntl.lockf(self.ledger, fcntl.LOCK_EX | fcntl.LOCK_NB, size, start)
-                self.size = size
-                return self._enforce()
-        raise NoRoomError
+        if (size := min(size, self.most)) > self.size:
+            fcntl.lockf(self.ledger, fcntl.LOCK_UN)
+            if not self.budget.claim(self.ledger, size):
+                raise NoRoomError
+            self.size = size
+            self._enforce()
 
     def give_back(self) -> None:
         fcntl.lockf(self.ledger, fcntl.LOCK_UN)
-        self.size = self.at_worst = 0
+        self.size, self.at_worst = 0, LEAST_WORST
+        # Idle threads' stacks count towards the limit, though they take no memory.
+        self.before = self.process.memory_info()
         self._enforce()
 
     def is_hoarding(self) -> bool:
@@ -70,7 +83,7 @@ class Share:
         # Its signal kills, even in the middle of a decoder.
         signal.setitimer(signal.ITIMER_PROF, LEAST_SECONDS + self.size / BYTES_A_SECOND)
         if sys.platform == "linux":  # Elsewhere the estimates must do.
-            limit = self.at_rest.data + ALLOWANCE + self.size
+            limit = self.before.data + ALLOWANCE + self.size
             _, hard = resource.getrlimit(resource.RLIMIT_DATA)
             with suppress(ValueError):  # The system's own limit is lower still.
                 resource.setrlimit(resource.RLIMIT_DATA, (limit, hard))
@@ -90,3 +103,9 @@ def foresee(size: int) -> None:
     """The most that the task could need. If it fails with less, it is tried again with this."""
     if share:
         share.at_worst = max(share.at_worst, size)
+
+
+def foresee_more() -> None:
+    """The task cannot tell what it needs. If it fails, it gets several times what it had."""
+    if share:
+        foresee(4 * (share.size + ALLOWANCE))

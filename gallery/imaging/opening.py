@@ -42,6 +42,7 @@ def open_photo(file: IO[bytes]) -> Iterator[Image.Image]:
     file.seek(0)
     if READ_WHOLE.match(file.read(12)):
         memory.reserve(2 * size)
+        memory.foresee_more()  # WebP's also makes room for the pixels, before it says how many.
     file.seek(0)
     try:
         memory.foresee(4 * size)

@@ -69,6 +69,7 @@ def develop(file: IO[bytes], at_least: tuple[int, int]) -> Image.Image:
 @contextmanager
 def _opened(file: IO[bytes]) -> Iterator[rawpy.RawPy]:
     memory.reserve(file.seek(0, io.SEEK_END))
+    memory.foresee_more()
     file.seek(0)
     try:
         with rawpy.imread(cast(BinaryIO, file)) as raw:

@@ -13,7 +13,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -50,14 +50,14 @@ class Task:
     work: Callable[..., Any]
     arguments: tuple[object, ...]
     content: bytes | None
-    memory: int = 0  # to reserve at once, on a second try
+    memory: int = 0  # to reserve at once, on a further try
 
 
 @dataclass(frozen=True)
 class Outcome:
     result: Any = None
     error: Exception | None = None
-    # The memory with which a second try might succeed, if more than it had.
+    # The memory with which a further try might succeed, if more than it had.
     wants: int = 0
     # The helper has ended, which is the sure way to give memory back.
     retired: bool = False
@@ -67,6 +67,7 @@ class Sandbox:
     def __init__(self, helpers: int, budget: Budget) -> None:
         self.budget, self.running = budget, threading.Semaphore(helpers)
         self.idle: list[_Helper] = []
+        self.holder = threading.Lock()
         self.waiting, self.patience = threading.Semaphore(sys.maxsize), math.inf
 
     def limit_waiting(self, threads: int, seconds: float) -> None:
@@ -79,28 +80,43 @@ class Sandbox:
         task = Task(work, arguments, content)
         outcome = self._once_there_is_room(task, descriptor)
         # A decoder that runs out of memory may say anything, or crash.
-        if outcome.wants:
-            outcome = self._once_there_is_room(replace(task, memory=outcome.wants), descriptor)
+        while outcome.wants > task.memory:
+            task = replace(task, memory=outcome.wants)
+            outcome = self._once_there_is_room(task, descriptor)
         if outcome.error:
             raise outcome.error
         return cast(T, outcome.result)
 
+    @contextmanager
+    def holding(self, size: int) -> Iterator[None]:
+        """Sets memory aside for work in this process itself, one piece at a time."""
+        with ExitStack() as held:
+            for _ in self._tries():
+                if self.holder.acquire(blocking=False):
+                    held.callback(self.holder.release)
+                    ledger = held.enter_context(self.budget.ledger.open("ab"))
+                    if self.budget.claim(ledger, min(size, self.budget.most) or 1):
+                        break
+                    held.close()
+            yield
+
     def _once_there_is_room(self, task: Task, descriptor: int | None) -> Outcome:
         """Waits without a helper, so that small photos get past."""
-        outcome = self._try(task, descriptor)
-        if isinstance(outcome.error, NoRoomError):
-            if not self.waiting.acquire(blocking=False):
-                raise BusyError
+        outcomes = (self._try(task, descriptor) for _ in self._tries())
+        return next(each for each in outcomes if not isinstance(each.error, NoRoomError))
+
+    def _tries(self) -> Iterator[None]:
+        """The first at once, and the others as one of the threads that may wait."""
+        yield
+        if self.waiting.acquire(blocking=False):
             try:
                 deadline = time.monotonic() + self.patience
-                while isinstance(outcome.error, NoRoomError):
-                    if time.monotonic() > deadline:
-                        raise BusyError
+                while time.monotonic() < deadline:
                     time.sleep(RETRY_SECONDS)
-                    outcome = self._try(task, descriptor)
+                    yield
             finally:
                 self.waiting.release()
-        return outcome
+        raise BusyError
 
     def _try(self, task: Task, descriptor: int | None) -> Outcome:
         with self.running, _position_kept(descriptor):

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from typing import IO, TypeVar
 
 from cachetools import cached
@@ -19,6 +20,11 @@ REQUEST_WAIT_SECONDS = 240
 
 def run(work: Callable[..., T], file: IO[bytes], *arguments: object) -> T:
     return _sandbox().run(work, file, *arguments)
+
+
+def holding(size: int) -> AbstractContextManager[None]:
+    """For a user's file that this process must read itself, in about `size` bytes of memory."""
+    return _sandbox().holding(size)
 
 
 def spare_request_threads() -> None:

@@ -1,6 +1,6 @@
 """Labels to and from CSV."""
 
-import threading
+import io
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -14,7 +14,7 @@ from django.db import transaction
 from gallery import limits, spreadsheets
 from gallery.batches import batches
 from gallery.models import Album, Category
-from gallery.services import labels
+from gallery.services import decoder, labels
 from gallery.services.photo_finder import PhotoFinder, UnclearError
 from gallery.text import fold, words
 
@@ -44,8 +44,9 @@ FIELDS = {heading: name for name, headings in HEADINGS.items() for heading in he
 NUMBERING = {"", "id", "index", "no", "nr", "number", "row", "annotator"}
 YES = {"", "yes", "y", "true", "1", "wahr", "vrai", "ja", "oui", "sí", "right", "correct"}
 NO = {"no", "n", "false", "0", "not", "falsch", "faux", "nein", "non", "wrong", "incorrect"}
-
-_reading = threading.Lock()  # One file at a time, since the largest takes 400 MB.
+PROBLEMS_KEPT = 100
+# Measured: a file's rows, and what it takes to look them up, against its size.
+MEMORY_FACTOR = 8
 
 
 def export(user: User, album: Album | None) -> Iterator[bytes]:
@@ -75,7 +76,13 @@ class Plan:
 
     verdicts: dict[tuple[int, str], bool] = field(default_factory=dict)  # by folded category name
     names: dict[str, str] = field(default_factory=dict)
-    problems: list[str] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)  # the first few
+    problem_count: int = 0
+
+    def object_to(self, problem: str) -> None:
+        self.problem_count += 1
+        if len(self.problems) < PROBLEMS_KEPT:
+            self.problems.append(problem)
 
     @property
     def new_categories(self) -> list[str]:
@@ -84,15 +91,18 @@ class Plan:
 
 
 def plan(user: User, album: Album | None, file: IO[bytes]) -> Plan:
-    with _reading:
+    with decoder.holding(MEMORY_FACTOR * file.seek(0, io.SEEK_END)):
+        file.seek(0)
         rows, problems = _read(file.read())
-        result = Plan(problems=problems)
+        result = Plan()
+        for problem in problems:
+            result.object_to(problem)
         finder = PhotoFinder(user, album, list(rows.values()))
         for line, cells in rows.items():
             try:
                 _plan_row(result, finder.in_row(cells), cells)
             except UnclearError as error:
-                result.problems.append(f"Line {line}: {str(error)[:500]}.")
+                result.object_to(f"Line {line}: {str(error)[:500]}.")
     return result
 
 
@@ -147,7 +157,7 @@ def _plan_row(result: Plan, photo: int, cells: dict[str, str]) -> None:
 
 def apply(user: User, planned: Plan) -> int:
     if planned.problems:
-        raise ValidationError({"file": planned.problems[:100]})
+        raise ValidationError({"file": planned.problems})
     with transaction.atomic():
         ids = {folded: labels.category_named(name).pk for folded, name in planned.names.items()}
         verdicts = {

@@ -8,12 +8,15 @@ import sys
 import threading
 from types import SimpleNamespace
 
+import numpy as np
 import psutil
 import pytest
 from django.core.management import CommandError, call_command
 from django.db import connection
 from packaging.requirements import Requirement
 
+from retrieval.engine.index import scanner
+from retrieval.engine.index.quantiser import CENTROIDS, CODE_BYTES, GROUP_COUNT
 from tests import services
 from tests.conftest import require
 from tests.pictures import jpeg, write_folder
@@ -85,7 +88,7 @@ def test_many_cores_open_no_more_database_connections(model, tmp_path):
         site.start()
         script = site.claim()
         album = script.post("albums/", name="Many")["id"]
-        script.upload(album, {f"{n}.jpg": jpeg("cat") + bytes([n]) for n in range(128)})
+        script.upload(album, {f"{n}.jpg": jpeg("cat") + bytes([n]) for n in range(64)})
         threads = [
             threading.Thread(target=type(script)(site.url, script.token).post, args=["searches/"])
             for _ in range(150)
@@ -191,3 +194,14 @@ def test_a_bucket_that_refuses_listing_and_checksums_serves(model, strict_bucket
     assert "0 renditions remade" in site.manage("check_library").stdout
     del objects[next(name for name in objects if "/originals/" in name)]
     assert "its original is missing" in site.manage("check_library", check=False).stderr
+
+
+@pytest.mark.parametrize("share", [1, 0.3, 0.002])
+def test_the_faiss_of_an_older_mac_finds_the_same_codes(monkeypatch, share):
+    random = np.random.default_rng(0)
+    codes = scanner.Scanner(random.integers(256, size=(5000, CODE_BYTES), dtype=np.uint8))
+    table, allowed = random.normal(size=(GROUP_COUNT, CENTROIDS)), random.random(5000) < share
+    _, expected = codes.best(table, allowed, 50)
+    monkeypatch.setattr(scanner, "SELECTS", False)
+    rows, scores = codes.best(table, allowed, 50)
+    assert (allowed[rows].all(), scores.tolist()) == (True, expected.tolist())

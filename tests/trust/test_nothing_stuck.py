@@ -200,3 +200,25 @@ def test_a_model_that_once_failed_to_load_is_kept_if_it_is_sound(model, settings
     assert encoders.image_encoder() is None
     encoders.fetch()
     assert encoders.image_encoder()
+
+
+@pytest.mark.parametrize(
+    ("kind", "options"),
+    [
+        ("JPEG", {"progressive": True, "subsampling": 0}),
+        ("PNG", {"compress_level": 1}),
+        ("WEBP", {"method": 0}),
+        ("AVIF", {"speed": 10}),
+        ("HEIF", {"enc_params": {"preset": "ultrafast"}}),
+        ("TIFF", {"compression": "tiff_lzw", "strip_size": 2**30}),
+        ("BMP", {}),
+    ],
+)
+def test_a_cameras_worth_of_pixels_gets_the_memory_it_needs_in_any_format(owner, kind, options):
+    photo = pictures.encoded(pictures.flat("teal", (6000, 4000)), kind, **options)
+    arrivals = owner.upload(owner.album().id, {"large": photo})
+    work()
+    assert statuses(owner, arrivals) == ["ready"]
+    assert owner.send("GET", f"photos/{arrivals[0]['photo']}/preview/").content != owner.get(
+        f"photos/{arrivals[0]['photo']}/thumbnail/"
+    )

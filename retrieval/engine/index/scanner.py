@@ -13,6 +13,8 @@ from retrieval.engine.index.quantiser import CENTROIDS, GROUP_COUNT
 # faiss rounds a table to 8 bits by its widest row, and adds in 16 bits without checking.
 WIDEST_ROW, LARGEST_SUM = 255, 60_000
 LEAST_SHARE = 100_000
+# Whether its fast scan can skip codes. The last faiss for macOS 14 cannot.
+SELECTS = tuple(map(int, faiss.__version__.split(".")[:2])) >= (1, 16)
 
 _helpers = ThreadPoolExecutor()
 
@@ -39,12 +41,10 @@ class Scanner:
 
         def scan(start: int) -> tuple[Ints, Floats]:
             index = self.shards[start]
-            bits = np.packbits(allowed[start : start + index.ntotal], bitorder="little")
-            if not bits.any():
+            wanted = allowed[start : start + index.ntotal]
+            if not wanted.any():
                 return np.empty(0, int), np.empty(0, np.float32)
-            scores, rows = index.search(
-                query, count, params=faiss.SearchParameters(sel=faiss.IDSelectorBitmap(bits))
-            )
+            scores, rows = (_selecting if SELECTS else _sifting)(index, query, wanted, count)
             return start + rows[rows >= 0], scores[rows >= 0]
 
         first, *others = self.shards
@@ -54,6 +54,23 @@ class Scanner:
         )
         best = best_first(scores, count)
         return rows[best], scores[best]
+
+
+def _selecting(index: Any, query: Floats, allowed: Mask, count: int) -> tuple[Floats, Ints]:
+    bits = np.packbits(allowed, bitorder="little")
+    selector = faiss.IDSelectorBitmap(bits)
+    scores, rows = index.search(query, count, params=faiss.SearchParameters(sel=selector))
+    return scores, rows
+
+
+def _sifting(index: Any, query: Floats, allowed: Mask, count: int) -> tuple[Floats, Ints]:
+    """Asks for more and more, until enough of them are allowed."""
+    depth = count * len(allowed) // np.count_nonzero(allowed)
+    while True:
+        scores, rows = index.search(query, int(depth := min(2 * depth, index.ntotal)))
+        kept = (rows >= 0) & allowed[rows]
+        if kept.sum() >= count or depth == index.ntotal:
+            return scores[kept][:count], rows[kept][:count]
 
 
 def _pack(codes: NDArray[np.uint8]) -> Any:
