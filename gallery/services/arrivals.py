@@ -33,8 +33,8 @@ class Arrival:
     photo: Photo | None = None
     facts: Facts | None = None
     link: LinkedFile | None = None
-    # The keys under which a good copy of these bytes was found.
-    sound_keys: set[str] = field(default_factory=set)
+    # The keys under which its twins' originals were found damaged or missing.
+    faulty_keys: set[str] = field(default_factory=set)
     # The digests by which it may have been erased: of its bytes, and perhaps of its picture.
     marks: set[str] = field(default_factory=set)
 
@@ -177,7 +177,7 @@ class Recording:
             naming.store_tags((photo.pk, tag.name) for tag in source.tags.order_by("pk"))
             if source.title and not photo.title:
                 _update(photo, title=source.title, title_typed=True)
-        mends = new.stored and photo.key not in arrival.sound_keys
+        mends = new.stored and (not photo.stored or photo.key in arrival.faulty_keys)
         if mends:
             if photo.stored:
                 arrival.item.outcome, arrival.item.reason = Outcome.MENDED, MENDED

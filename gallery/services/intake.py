@@ -43,12 +43,21 @@ def receive(batch: Import, incoming: Iterable[Incoming], rescan: bool = False) -
             examined = [_examine(batch, each, thrown_out, note) for each in islice(waiting, BATCH)]
             if examined:
                 arrivals.Recording(batch, rescan, note).record(examined)
+        _render_trashed(examined)
         more = len(examined) == BATCH
         yield from examined
 
 
 def file_name(path: str) -> str:
     return PurePosixPath(storable(path)).name[-255:]
+
+
+def _render_trashed(examined: list[Arrival]) -> None:
+    """No worker indexes the trash, but rescans know an edited photo there by its picture."""
+    for arrival in examined:
+        if arrival.link and (photo := arrival.item.photo) and photo.trashed_at:
+            with suppress(UnreadableError, files.OfflineError):
+                files.rendition(photo, "working")
 
 
 def _examine(
@@ -138,10 +147,10 @@ def _store(
     photo = arrival.photo
     assert photo
     twins = list(arrivals.twins(batch, [photo.sha256]))
-    arrival.sound_keys = {
-        twin.key for twin in twins if twin.stored and not files.fault_in(twin, checksum=True)
+    arrival.faulty_keys = {
+        twin.key for twin in twins if not twin.stored or files.fault_in(twin, checksum=True)
     }
-    if not (rescan and twins and len(arrival.sound_keys) == len(twins)):
+    if not (rescan and twins) or arrival.faulty_keys:
         note(photo.key)
         default_storage.save(files.name(ORIGINALS, photo.key), File(file))
         photo.stored = True

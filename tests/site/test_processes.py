@@ -146,7 +146,7 @@ def test_races_a_backup_and_twenty_users_at_once(site, tmp_path):
             )
         ]
         assert sorted(each["status"] for each in twins) == ["accepted"] + ["duplicate"] * 7
-        assert len({each["photo"] for each in twins}) == 1
+        assert len({(each["photo"], each["reason"]) for each in twins}) == 1
         assert (
             len([path for path in (site.data / "media/originals").rglob("*") if path.is_file()])
             == 7

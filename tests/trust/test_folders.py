@@ -178,6 +178,15 @@ def test_a_rescan_brings_back_nothing_that_was_thrown_out(owner, tmp_path, optio
     assert len(drive.shown()) == 4
 
 
+def test_a_file_that_is_edited_in_the_trash_and_again_once_erased_stays_out(curator, drive):
+    curator.call("DELETE", f"photos/{drive.album['boat.jpg']}/")
+    drive.write("boat.jpg", EDITED)
+    drive.scan()
+    curator.post("trash/empty/")
+    drive.write("boat.jpg", keyworded(BOAT, "newer"))
+    assert "1 left out" in drive.scan()
+
+
 def test_another_picture_under_an_erased_files_name_is_imported(curator, drive):
     curator.erase(drive.album["cat.jpg"])
     drive.write("cat.jpg", jpeg("coffee"))
