@@ -58,6 +58,7 @@ class Share:
         self.budget, self.ledger, self.most = budget, budget.ledger.open("ab"), budget.most
         self.process = psutil.Process()
         self.at_rest = self.process.memory_info()
+        self.size = 0
         self.give_back()
 
     def grow_to(self, size: int) -> None:
