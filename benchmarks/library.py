@@ -50,7 +50,7 @@ def fill(owner: User, real_ids: list[int], count: int) -> Album:
                     (
                         pk,
                         owner.pk,
-                        f"{pk:064x}",
+                        source.sha256,
                         source.key,
                         True,
                         f"IMG_{pk}.jpg",

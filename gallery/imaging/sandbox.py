@@ -27,6 +27,8 @@ T = TypeVar("T")
 # A smaller file is sent whole, and a larger one as its descriptor.
 SENT_BYTES = 2**20
 RETRY_SECONDS = 0.1
+# A thread that finds no helper free for this long counts as one that waits.
+QUEUE_SECONDS = 5
 # So that glibc gives back what a large photo took.
 THRIFTY_MALLOC = {
     "MALLOC_ARENA_MAX": "1",
@@ -71,7 +73,7 @@ class Sandbox:
         self.waiting, self.patience = threading.Semaphore(sys.maxsize), math.inf
 
     def limit_waiting(self, threads: int, seconds: float) -> None:
-        """Past either, a thread that waits for memory gets a `BusyError`."""
+        """Past either, a thread that waits for memory or a helper gets a `BusyError`."""
         self.waiting, self.patience = threading.Semaphore(threads), seconds
 
     def run(self, work: Callable[..., T], file: IO[bytes], *arguments: object) -> T:
@@ -119,14 +121,19 @@ class Sandbox:
         raise BusyError
 
     def _try(self, task: Task, descriptor: int | None) -> Outcome:
-        with self.running, _position_kept(descriptor):
-            helper = self._idle_helper() or _Helper(self.budget)
-            outcome = helper.ask(task, descriptor)
+        if not self.running.acquire(timeout=QUEUE_SECONDS):
+            return Outcome(error=NoRoomError())
+        try:
+            with _position_kept(descriptor):
+                helper = self._idle_helper() or _Helper(self.budget)
+                outcome = helper.ask(task, descriptor)
             if outcome.retired:
                 helper.end()
             else:
                 self.idle.append(helper)
             return outcome
+        finally:
+            self.running.release()
 
     def _idle_helper(self) -> "_Helper | None":
         with suppress(IndexError):

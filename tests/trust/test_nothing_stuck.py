@@ -5,7 +5,8 @@ import hashlib
 import io
 import struct
 import zipfile
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -16,7 +17,8 @@ from django.test.utils import CaptureQueriesContext
 from PIL.ExifTags import Base
 
 from gallery import access
-from gallery.imaging import renditions
+from gallery.imaging import renditions, sandbox
+from gallery.imaging.memory import Budget
 from gallery.models import Photo, Share
 from retrieval import model_cache
 from retrieval.engine import signature
@@ -222,3 +224,15 @@ def test_a_cameras_worth_of_pixels_gets_the_memory_it_needs_in_any_format(owner,
     assert owner.send("GET", f"photos/{arrivals[0]['photo']}/preview/").content != owner.get(
         f"photos/{arrivals[0]['photo']}/thumbnail/"
     )
+
+
+def test_only_so_many_requests_wait_behind_files_that_keep_the_helpers_busy(monkeypatch, tmp_path):
+    monkeypatch.setattr(sandbox, "QUEUE_SECONDS", 0.01)
+    busy = sandbox.Sandbox(1, Budget(tmp_path / "ledger", 10**9))
+    busy.limit_waiting(threads=2, seconds=60)
+    with ThreadPoolExecutor(5) as pool:
+        with busy.running:  # as a slow file would
+            calls = [pool.submit(busy.run, renditions.inspect, io.BytesIO(BAD)) for _ in range(5)]
+            refused = list(islice(as_completed(calls), 3))
+        assert all(isinstance(call.exception(), sandbox.BusyError) for call in refused)
+        assert [call.result().width for call in calls if call not in refused] == [160, 160]
