@@ -91,11 +91,26 @@ def restore(source: Path) -> Result:
                 _copy_tables(OTHER, DEFAULT_DB_ALIAS)
         if connection.vendor == "sqlite":
             _copy_sqlite(copy, Path(connection.settings_dict["NAME"]))
+    _pass_erased_ids()
     recount(Album.objects.all())
     shortlist.index().clear()
     shortlist.index().sync()
     problems = [files.complaint(photo, fault) for photo, fault in faulty.items()]
     return Result(Photo.objects.filter(erasing=False).count(), problems)
+
+
+def _pass_erased_ids() -> None:
+    """Saved searches still hold erased photos' ids, which new photos must not get."""
+    if last := Change.objects.order_by("pk").last():
+        table = Photo._meta.db_table
+        with connection.cursor() as cursor:
+            if connection.vendor == "sqlite":
+                cursor.execute("DELETE FROM sqlite_sequence WHERE name = %s", [table])
+                cursor.execute("INSERT INTO sqlite_sequence VALUES (%s, %s)", [table, last.pk])
+            else:
+                cursor.execute(
+                    "SELECT setval(pg_get_serial_sequence(%s, 'id'), %s)", [table, last.pk]
+                )
 
 
 def _follow_up(photo: Photo, media: Storage, checksums: bool) -> str:
@@ -185,17 +200,6 @@ def _copy_tables(source: str, target: str) -> None:
                 model._base_manager._insert(rows, fields=fields, using=target, raw=True)  # type: ignore[attr-defined]
         for statement in database.ops.sequence_reset_sql(no_style(), models):
             cursor.execute(statement)
-        # Saved searches still hold erased photos' ids, which new photos must not get.
-        if last := Change.objects.using(target).order_by("pk").last():
-            if database.vendor == "sqlite":
-                cursor.execute("DELETE FROM sqlite_sequence WHERE name = 'gallery_photo'")
-                cursor.execute(
-                    "INSERT INTO sqlite_sequence VALUES ('gallery_photo', %s)", [last.pk]
-                )
-            else:
-                cursor.execute(
-                    "SELECT setval(pg_get_serial_sequence('gallery_photo', 'id'), %s)", [last.pk]
-                )
 
 
 def _copy_files(source: Storage, target: Storage, checksums: bool) -> dict[Photo, files.Fault]:
