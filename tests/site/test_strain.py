@@ -198,9 +198,9 @@ def test_on_a_full_disk_people_sign_in_search_and_empty_the_trash(model, tmp_pat
 def test_a_backup_restores_from_a_read_only_disk_and_a_killed_ones_drafts_go(running, tmp_path):
     running.script.album({"cat.jpg": jpeg("cat")})
     running.manage("backup", backup := tmp_path / "backup")
+    with mounted(tmp_path / "disc", "--bind", "-o", "ro", backup) as disc:
+        assert "Restored" in Site(tmp_path / "restored").manage("restore", disc).stdout
     drafts = {"db.sqlite3.draft-wal": b"x", "db.sqlite3.draft-shm": b"x", "media/drafts/a": b"x"}
     pictures.write_folder(backup, drafts)
     running.manage("backup", backup, "--quick")
     assert [name for name in drafts if (backup / name).exists()] == []
-    with mounted(tmp_path / "disc", "--bind", "-o", "ro", backup) as disc:
-        assert "Restored" in Site(tmp_path / "restored").manage("restore", disc).stdout
