@@ -124,14 +124,14 @@ def test_the_largest_permitted_files_at_once_stay_under_three_gigabytes(running)
             calls.append(
                 pool.submit(own_script().call, "POST", "searches/", files={"image": largest})
             )
-            # A small photo gets past them.
             script.album({"rocket.jpg": jpeg("rocket")})
-            assert script.counts(album)["ready"] < 8
+            overtaken = script.counts(album)["ready"] < 8
             assert all(call.result() for call in calls)
             assert script.wait(album, 240)["ready"] == 8
         finally:
             done.set()
     assert max(peaks) < 3 * 10**9
+    assert overtaken, "A small photo waited for the large ones."
     until(lambda: memory() < before + 300 * 10**6, 30)
 
 

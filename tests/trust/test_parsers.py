@@ -98,6 +98,12 @@ def test_any_tags_survive_the_tag_field(names):
 
 
 @pytest.fixture
+def without_model(library, settings, tmp_path):
+    """It would only make the fuzzing slow."""
+    settings.CACHE_DIR = tmp_path
+
+
+@pytest.fixture
 def labelled(curator):
     curator.upload(curator.album().id, {"a.jpg": jpeg("cat")})
     return curator
@@ -121,6 +127,5 @@ def test_a_label_file_gives_a_preview_or_a_reason(labelled, header, rows, encodi
     field=st.sampled_from(["q", "q", "regions", "tag_list", "exclude_text", "refines"]),
     typed=texts("sky", "water", " and ", "no ", "at the top", "20", "1e9", " without ", ">="),
 )
-def test_the_search_box_gives_a_search_or_a_reason(owner, settings, tmp_path, field, typed):
-    settings.CACHE_DIR = tmp_path  # The model would only make it slow.
+def test_the_search_box_gives_a_search_or_a_reason(owner, without_model, field, typed):
     assert owner.browser.get("/search/", {field: typed}, follow=True).status_code in {200, 400}
