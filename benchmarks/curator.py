@@ -8,8 +8,8 @@ from statistics import mean
 from typing import TYPE_CHECKING, Any
 
 from benchmarks.measuring import row, table
+from retrieval.curation import classifiers
 from retrieval.engine.classifiers.kinds import KINDS
-from retrieval.services import classifiers
 from tools.servers import Script, until
 
 if TYPE_CHECKING:

@@ -17,14 +17,13 @@ from PIL import Image
 from benchmarks import photos
 from benchmarks.measuring import median_ms, row, seconds, site_at, table
 from gallery.imaging.renditions import render
-from retrieval import model_cache
 from retrieval.engine import signature
+from retrieval.engine.components import regions
+from retrieval.engine.components.component import Specimen
 from retrieval.engine.encoder import convert, spec, towers
 from retrieval.engine.encoder.runtime import ImageEncoder, TextEncoder, open_session, patch_rows
 from retrieval.engine.encoder.transformer import Transformer
-from retrieval.engine.features import regions
-from retrieval.engine.features.component import Specimen
-from retrieval.services import encoders
+from retrieval.store import encoders, model_cache
 
 BASELINE_PHOTOS = 36
 B32_TOKENS = 49

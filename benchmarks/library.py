@@ -11,10 +11,10 @@ from django.db.models import Max, Model
 
 from benchmarks.synthetic import mixed
 from gallery.models import Album, Change, Membership, Photo, Word
-from gallery.services.changes import changing_many, tick
+from gallery.records.changes import changing_many, tick
 from retrieval.engine.signature import FULL_LAYOUT
 from retrieval.models import RegionKeyword, Signature
-from retrieval.services import signatures
+from retrieval.store import signatures
 
 FIRST_DAY = datetime(2010, 1, 1, tzinfo=UTC)
 DAYS = 5000

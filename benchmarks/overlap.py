@@ -12,11 +12,11 @@ from retrieval.engine.index.probe import Probe
 from retrieval.engine.ranking.cue import total
 from retrieval.engine.ranking.question import AllOf
 from retrieval.engine.ranking.ranker import Ranker
-from retrieval.services import signatures
-from retrieval.services.asking import Asking
-from retrieval.services.query import Query
-from retrieval.services.results import Results
-from retrieval.services.scopes import Scope
+from retrieval.search.asking import Asking
+from retrieval.search.query import Query
+from retrieval.search.results import Results
+from retrieval.search.scopes import Scope
+from retrieval.store import signatures
 
 TOP, QUERIES = 20, 8
 TEXTS = [

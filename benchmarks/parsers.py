@@ -14,9 +14,10 @@ from gallery import spreadsheets, text
 from gallery.imaging.captions import XMP_NAMES, clean_text
 from gallery.imaging.facts import EXIF_DATE
 from gallery.imaging.renditions import inspect
-from gallery.services import junk
+from gallery.importing import junk
+from retrieval.curation import legends
 from retrieval.engine.jpeg.coefficients import without_metadata
-from retrieval.services import legends, phrases
+from retrieval.search import phrases
 
 PIECES = [
     *" \t\n,;\"'-+%/\\.#=1a“”(",

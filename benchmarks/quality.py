@@ -16,7 +16,7 @@ from django.core.management import call_command
 
 from benchmarks import curator, photos
 from benchmarks.measuring import row, site_at, table
-from gallery.services import accounts
+from gallery import accounts
 from retrieval.engine.metrics import average_precision
 from tools.servers import Script
 

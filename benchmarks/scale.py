@@ -15,10 +15,10 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks import features, library, overlap, photos
 from benchmarks.measuring import median_ms, megabytes, row, seconds, site_at, table
+from gallery import accounts
 from gallery.models import Photo
-from gallery.services import accounts
-from retrieval import shortlist
 from retrieval.models import Signature
+from retrieval.store import index
 from tools.servers import Script, Site
 
 SEEDS = "seeds"
@@ -41,7 +41,7 @@ def run(options: Namespace) -> None:
             library.fill(user, seeds, missing)
         if connection.vendor == "postgresql":
             connection.cursor().execute("ANALYZE")
-        column = {"Index sync after growing, s": seconds(shortlist.index().sync)}
+        column = {"Index sync after growing, s": seconds(index.backend().sync)}
         ids = list(Photo.objects.filter(owner=user).values_list("pk", flat=True))
         with site_at(settings.DATA_DIR) as site:
             script = Script(site.url, token)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from retrieval.engine.arrays import Floats, Ints, unit
-from retrieval.engine.features import COMPONENTS, SLICES
+from retrieval.engine.components import COMPONENTS, SLICES
 from retrieval.engine.signature import Vectors
 from retrieval.engine.space import Space, comparable
 

@@ -5,7 +5,7 @@ from django.core.wsgi import get_wsgi_application
 from django.urls import get_resolver
 
 from cbirsite.buffering import Buffering
-from gallery.services import decoder
+from gallery.media import decoder
 
 application = Buffering(get_wsgi_application(), settings.WEB_THREADS)
 decoder.spare_request_threads()

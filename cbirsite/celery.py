@@ -28,15 +28,15 @@ def start_worker(**_: Any) -> None:
 
 @signals.worker_ready.connect
 def start_sweeping(sender: Any, **_: Any) -> None:
-    from retrieval.services import upkeep  # noqa: PLC0415 (Django is set up only by now)
+    from retrieval.jobs import sweep  # noqa: PLC0415 (Django is set up only by now)
 
     threading.Thread(
-        target=upkeep.sweep_forever, args=[sorted(sender.app.amqp.queues.consume_from)], daemon=True
+        target=sweep.sweep_forever, args=[sorted(sender.app.amqp.queues.consume_from)], daemon=True
     ).start()
 
 
 @signals.worker_shutting_down.connect
 def finish_quickly(**_: Any) -> None:
-    from retrieval.services import leases  # noqa: PLC0415
+    from retrieval.jobs import leases  # noqa: PLC0415
 
     leases.stopping.set()

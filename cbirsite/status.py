@@ -9,10 +9,10 @@ from django.db.models import QuerySet
 
 from gallery.models import Photo
 from gallery.models.jobs import Status
-from retrieval import model_cache
 from retrieval.engine.encoder import spec
+from retrieval.jobs.sweep import live_workers
 from retrieval.models import Classifier, Evaluation, Extraction, Worker
-from retrieval.services.upkeep import live_workers
+from retrieval.store import model_cache
 
 __all__ = ["Report", "failed_photos", "live_workers", "photos_indexed", "queue_depths", "report"]
 

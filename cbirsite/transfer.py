@@ -29,12 +29,12 @@ from tqdm import tqdm
 
 from gallery import disk
 from gallery.batches import batches
+from gallery.media import files
 from gallery.models import Album, Change, Photo
-from gallery.services import files
-from gallery.services.changes import recount
+from gallery.records.changes import recount
 from gallery.storage import ORIGINALS
 from gallery.storage.local import AtomicStorage
-from retrieval import shortlist
+from retrieval.store import index
 
 DATABASE_FILE, MEDIA = "db.sqlite3", "media"
 OTHER = "transfer"
@@ -93,8 +93,8 @@ def restore(source: Path) -> Result:
             _copy_sqlite(copy, Path(connection.settings_dict["NAME"]))
     _pass_erased_ids()
     recount(Album.objects.all())
-    shortlist.index().clear()
-    shortlist.index().sync()
+    index.backend().clear()
+    index.backend().sync()
     problems = [files.complaint(photo, fault) for photo, fault in faulty.items()]
     return Result(Photo.objects.filter(erasing=False).count(), problems)
 

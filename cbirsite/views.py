@@ -16,9 +16,9 @@ from cbirsite import metrics, status
 from cbirsite.middleware import refusal
 from gallery import access
 from gallery.api.common import Changed, Out
+from gallery.importing import reports
 from gallery.models import Photo
-from gallery.services import reports
-from retrieval import model_cache
+from retrieval.store import model_cache
 
 
 def page_frame(request: HttpRequest) -> dict[str, Any]:

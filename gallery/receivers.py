@@ -5,7 +5,7 @@ from django.db.models.signals import post_migrate, pre_delete, pre_save
 from django.dispatch import receiver
 
 from gallery.access import CURATORS
-from gallery.services import erasing
+from gallery.organising import erasing
 
 
 @receiver(post_migrate)

@@ -2,8 +2,8 @@ from django.contrib.auth import views as auth
 from django.urls import path
 
 from gallery import views
+from gallery.accounts import SETUP_PATH
 from gallery.api import accounts, albums, imports, labels, photos, trash
-from gallery.services.accounts import SETUP_PATH
 
 API = [
     ("albums", albums.AlbumViewSet, "album"),

@@ -5,4 +5,5 @@ class RetrievalConfig(AppConfig):
     name = "retrieval"
 
     def ready(self) -> None:
-        from retrieval import receivers, waking  # noqa: F401, PLC0415 (they listen to the gallery)
+        from retrieval import receivers  # noqa: F401, PLC0415 (they listen to the gallery)
+        from retrieval.jobs import waking  # noqa: F401, PLC0415 (they listen to the gallery)

@@ -9,8 +9,8 @@ from django.dispatch import receiver
 from gallery.models import Photo
 from gallery.models.jobs import RESTARTED, Status
 from gallery.signals import photo_edited, photos_erasing
+from retrieval.jobs.waking import wake
 from retrieval.models import Classifier, Evaluation, Example, Fingerprint, StreamKey
-from retrieval.waking import wake
 
 
 @receiver(photos_erasing)

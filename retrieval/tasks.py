@@ -8,11 +8,14 @@ from functools import wraps
 from celery import shared_task
 
 from gallery import disk
-from gallery.services import erasing, faults, loose_files
-from retrieval import shortlist
-from retrieval.evaluation import runs
+from gallery.media import faults, loose_files
+from gallery.organising import erasing
+from retrieval.analysis import duplicates, indexing, stream_keys
+from retrieval.curation import classifiers
+from retrieval.curation.evaluation import runs
+from retrieval.jobs import leases, runner
 from retrieval.models import Evaluation
-from retrieval.services import classifiers, duplicates, indexing, jobs, leases, stream_keys
+from retrieval.store import index
 
 logger = logging.getLogger(__name__)
 
@@ -54,7 +57,7 @@ def tidy() -> None:
     loose_files.sweep()
     erasing.erase_marked(seconds=30)
     disk.refill_reserve()
-    shortlist.index().sync()
+    index.backend().sync()
 
 
 @shared_task
@@ -67,8 +70,8 @@ def compare_lookalikes() -> None:
 @one_at_a_time
 def run_jobs() -> None:
     while (
-        jobs.run_next(classifiers.runnable(), classifiers.run)
-        or jobs.run_next(Evaluation.objects.all(), runs.run)
+        runner.run_next(classifiers.runnable(), classifiers.run)
+        or runner.run_next(Evaluation.objects.all(), runs.run)
         or stream_keys.read_requested()
     ):
         pass

@@ -6,10 +6,9 @@ from django.core.cache import cache as django_cache
 from django.core.management import call_command
 from hypothesis import settings as hypothesis
 
-from gallery.services import photo_sets
-from retrieval import model_cache, shortlist
 from retrieval.engine import signature
-from retrieval.services import encoders, scopes
+from retrieval.search import scopes
+from retrieval.store import encoders, index, model_cache, snapshots
 from tests import pictures
 from tests.people import Person
 from tools.servers import Site
@@ -37,10 +36,10 @@ def model():
 
 
 def forget_library():
-    photo_sets.forget()
+    snapshots.forget()
     scopes.forget()
     django_cache.clear()
-    shortlist.index().clear()
+    index.backend().clear()
 
 
 def start_again(settings, folder):
@@ -56,7 +55,7 @@ def library(model, transactional_db, settings, tmp_path):
     settings.MEDIA_ROOT = tmp_path / "media"
     forget_library()
     yield
-    shortlist.index().clear()
+    index.backend().clear()
 
 
 @pytest.fixture

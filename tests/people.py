@@ -8,9 +8,9 @@ from datetime import timedelta
 from django.core.management import call_command
 from django.test import Client
 
-from gallery.services import accounts
+from gallery import accounts
 from retrieval import tasks
-from retrieval.services import classifiers
+from retrieval.curation import classifiers
 
 PASSWORD = "a long enough password"
 

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from retrieval.engine import signature, typical
+from retrieval.engine.components import SLICES
 from retrieval.engine.encoder.runtime import ImageEncoder, TextEncoder
-from retrieval.engine.features import SLICES
 from retrieval.engine.space import comparable
 from tools.calibrate_encoder import TEXTS
 from tools.samples import converted_model, describe_all, training_paths

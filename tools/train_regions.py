@@ -19,8 +19,8 @@ from sklearn.cluster import KMeans
 from sklearn.linear_model import LogisticRegression
 
 from retrieval.engine.arrays import Floats, Ints, unit
+from retrieval.engine.components.component import Specimen
 from retrieval.engine.encoder.runtime import ImageEncoder, TextEncoder
-from retrieval.engine.features.component import Specimen
 from retrieval.engine.regions import segmentation, tokens
 from retrieval.engine.regions.keywords import CLASSIFIER_PATH
 from tools.samples import converted_model, describe_all, training_paths

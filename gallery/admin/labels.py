@@ -14,8 +14,8 @@ from gallery.admin.base import (
     reachable_photos,
     thumbnail,
 )
+from gallery.labelling import labels
 from gallery.models import Category, Label
-from gallery.services import labels
 
 
 @admin.register(Category)

@@ -19,8 +19,12 @@ from gallery.admin.base import (
 )
 from gallery.api.common import picture
 from gallery.imaging.opening import UnreadableError
+from gallery.importing import reports
+from gallery.labelling import labels
+from gallery.media import files
 from gallery.models import Album, Photo
-from gallery.services import albums, files, labels, naming, reports, trash
+from gallery.organising import albums, trash
+from gallery.records import naming
 
 
 @admin.register(Album)

@@ -9,10 +9,9 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from gallery import access, limits
+from gallery import access, accounts, limits
 from gallery.api import common
 from gallery.api.common import After, In, Out, page_of, paged
-from gallery.services import accounts
 
 
 class TokenOut(Out):

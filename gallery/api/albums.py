@@ -10,9 +10,11 @@ from rest_framework.response import Response
 from gallery import access, limits
 from gallery.api import common, photos
 from gallery.api.common import After, Changed, File, Id, In, Out, PhotoIds, binary, page_of, paged
+from gallery.importing import intake, reports, sources
+from gallery.importing.arrivals import Arrival
+from gallery.labelling import labels
 from gallery.models import Album, Import, ImportItem, Share
-from gallery.services import albums, downloads, intake, labels, reports, sources, trash
-from gallery.services.arrivals import Arrival
+from gallery.organising import albums, downloads, trash
 
 Outcome = ImportItem.Outcome
 

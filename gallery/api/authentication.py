@@ -2,7 +2,7 @@ from django.contrib.auth.models import User
 from rest_framework.authentication import TokenAuthentication
 from rest_framework.exceptions import AuthenticationFailed
 
-from gallery.services import accounts
+from gallery import accounts
 
 
 class HashedTokenAuthentication(TokenAuthentication):

@@ -5,7 +5,7 @@ from rest_framework import exceptions, serializers, views
 from rest_framework.response import Response
 
 from gallery.imaging.opening import UnreadableError
-from gallery.services.files import OfflineError
+from gallery.media.files import OfflineError
 
 
 def handle(error: Exception, context: dict[str, Any]) -> Response | None:

@@ -7,8 +7,8 @@ from rest_framework.response import Response
 from gallery import access, limits
 from gallery.api import common
 from gallery.api.common import After, Changed, Id, In, Out, page_of, paged
+from gallery.importing import reports, sources
 from gallery.models import Import, ImportItem
-from gallery.services import reports, sources
 
 
 class ImportOut(Out):

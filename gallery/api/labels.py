@@ -10,8 +10,8 @@ from rest_framework.response import Response
 from gallery import access, limits
 from gallery.api import common
 from gallery.api.common import After, Changed, File, Id, In, Out, PhotoIds, binary, page_of, paged
+from gallery.labelling import label_files, labels
 from gallery.models import Album, Category
-from gallery.services import label_files, labels
 
 
 class CategoryOut(Out):

@@ -10,8 +10,10 @@ from rest_framework.response import Response
 from gallery import access, limits
 from gallery.api import common
 from gallery.api.common import After, Changed, In, PhotoIds, binary, page_of
+from gallery.media import files
 from gallery.models import Album, Photo
-from gallery.services import albums, downloads, files, naming, trash
+from gallery.organising import albums, downloads, trash
+from gallery.records import naming
 
 
 class PhotoOut(serializers.ModelSerializer[Photo]):

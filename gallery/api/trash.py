@@ -11,7 +11,8 @@ from gallery.api.albums import AlbumOut
 from gallery.api.common import After, Ids, In, binary, page_of, paged
 from gallery.api.photos import PhotoOut
 from gallery.batches import among
-from gallery.services import erasing, files, trash
+from gallery.media import files
+from gallery.organising import erasing, trash
 
 
 class RestoreIn(In):

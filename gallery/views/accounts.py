@@ -11,9 +11,8 @@ from django.shortcuts import redirect, render
 from django.urls import reverse_lazy
 from django.utils.crypto import constant_time_compare
 
-from gallery import access
-from gallery.services import accounts
-from gallery.services.changes import tick
+from gallery import access, accounts
+from gallery.records.changes import tick
 
 PASSWORD_BACKEND = settings.AUTHENTICATION_BACKENDS[-1]
 

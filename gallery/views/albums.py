@@ -2,7 +2,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from gallery import access
-from gallery.services import albums, reports
+from gallery.importing import reports
+from gallery.organising import albums
 from gallery.views.grids import grid_page, number
 
 REPORT_ROWS = 200

@@ -5,7 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from gallery import access
-from gallery.services import albums
+from gallery.organising import albums
 
 
 def number(request: HttpRequest, name: str) -> int | None:

@@ -2,7 +2,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from gallery import access
-from gallery.services import albums, trash
+from gallery.organising import albums, trash
 from gallery.views.grids import grid_page, is_fragment, number
 
 

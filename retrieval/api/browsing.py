@@ -9,7 +9,8 @@ from gallery import access
 from gallery.api import common
 from gallery.api.common import After, In, Out, page_of
 from gallery.api.photos import PhotoOut
-from retrieval.services import duplicates, searches, vocabulary
+from retrieval.analysis import duplicates
+from retrieval.search import searches, vocabulary
 
 
 class SeedIn(In):

@@ -17,13 +17,15 @@ from gallery.api.common import After, Id, In, Out, binary, page_of, paged
 from gallery.api.labels import AlbumChoice, chosen_album
 from gallery.models import Category
 from retrieval import limits
+from retrieval.analysis import predicting
+from retrieval.curation import classifiers, workbench
+from retrieval.curation.evaluation import runs
+from retrieval.curation.evaluation.trial import CONTENDERS
 from retrieval.engine.classifiers.kinds import KINDS
-from retrieval.engine.features import COMPONENTS
+from retrieval.engine.components import COMPONENTS
 from retrieval.engine.ranking.ranker import STRATEGIES
-from retrieval.evaluation import runs
-from retrieval.evaluation.trial import CONTENDERS
+from retrieval.jobs import runner
 from retrieval.models import Classifier, Evaluation
-from retrieval.services import classifiers, jobs, predicting, workbench
 
 
 class BenchIn(AlbumChoice):
@@ -219,7 +221,7 @@ class EvaluationViewSet(common.ViewSet):
     @extend_schema(request=None, responses=EvaluationReportOut)
     @action(detail=True, methods=["post"])
     def cancel(self, request: Request, pk: int) -> Response:
-        jobs.cancel(Evaluation.objects.filter(pk=self._get(request, pk).pk))
+        runner.cancel(Evaluation.objects.filter(pk=self._get(request, pk).pk))
         return self.retrieve(request, pk)
 
     @extend_schema(responses=binary(common.CSV))

@@ -12,8 +12,8 @@ from rest_framework.response import Response
 from gallery import access, limits
 from gallery.api import common
 from gallery.api.common import Changed, File, In, Out, binary, page_of
+from retrieval.analysis import anatomy, regions
 from retrieval.engine.jpeg.progressive import LEVELS
-from retrieval.services import anatomy, regions
 
 
 def numbers(allow_null: bool = False) -> serializers.ListField:

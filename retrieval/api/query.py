@@ -18,13 +18,14 @@ from gallery.api.common import File, Id, Ids, In
 from gallery.models import Category
 from gallery.text import fold
 from retrieval import limits
-from retrieval.engine.features import COMPONENTS, layout
+from retrieval.analysis import regions
+from retrieval.engine.components import COMPONENTS, layout
 from retrieval.engine.ranking.methods import DISTANCES, METHODS
 from retrieval.engine.ranking.ranker import STRATEGIES
 from retrieval.engine.ranking.weights import PRESETS
-from retrieval.services import examples, phrases, regions
-from retrieval.services.filters import ORIENTATIONS
-from retrieval.services.query import Query
+from retrieval.search import examples, phrases
+from retrieval.search.filters import ORIENTATIONS
+from retrieval.search.query import Query
 
 HEX_COLOUR = r"^#[0-9a-fA-F]{6}$"
 SORTS = ["relevance", "newest", "oldest"]

@@ -16,14 +16,14 @@ from gallery.api.albums import AlbumOut
 from gallery.api.common import After, Id, Ids, In, Out, binary, page_of, paged
 from gallery.api.labels import CategoryIn, CategoryOut
 from gallery.models import Album
-from gallery.services import albums, downloads
+from gallery.organising import albums, downloads
 from retrieval import limits
 from retrieval.api.query import QueryIn, RankingIn, read_query
 from retrieval.engine.ranking.ranker import Hit
 from retrieval.models import Search
-from retrieval.services import examples, searches
-from retrieval.services.query import Query
-from retrieval.services.results import Results
+from retrieval.search import examples, searches
+from retrieval.search.query import Query
+from retrieval.search.results import Results
 
 
 class HitOut(Out):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from retrieval.engine.arrays import Mask, squared_distances
-from retrieval.engine.features import layout
+from retrieval.engine.components import layout
 from retrieval.engine.signature import Vectors
 
 # The brightness of copies' layouts differs by rounding and by a share of the picture's contrast.

@@ -3,7 +3,7 @@
 import numpy as np
 
 from retrieval.engine.arrays import Floats, Ragged, squared_distances, unit
-from retrieval.engine.features.colour import BIN_COLOURS
+from retrieval.engine.components.colour import BIN_COLOURS
 from retrieval.engine.jpeg.block_regions import key_distances
 
 COVARIANCE_SHRINKAGE = 0.1

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from retrieval.engine.arrays import Floats, Ints, Mask, halves
-from retrieval.engine.features import COMPONENTS, SIZE, SLICES
-from retrieval.engine.features.component import Component, Encoder, Specimen
+from retrieval.engine.components import COMPONENTS, SIZE, SLICES
+from retrieval.engine.components.component import Component, Encoder, Specimen
 from retrieval.engine.jpeg.block_regions import block_regions
 from retrieval.engine.jpeg.window_pairs import window_bits
 from retrieval.engine.once import once

@@ -7,7 +7,7 @@ import numpy as np
 
 from retrieval.engine import typical
 from retrieval.engine.arrays import Floats, Ints, Mask
-from retrieval.engine.features import COMPONENTS, LEARNT, SIZE, SLICES
+from retrieval.engine.components import COMPONENTS, LEARNT, SIZE, SLICES
 from retrieval.engine.signature import Vectors, unpack
 
 # Typical photos count as this many of the collection's own, which steadies an album of three.

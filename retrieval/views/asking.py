@@ -16,11 +16,12 @@ from gallery.api.parsers import Upload
 from gallery.models import Album
 from gallery.text import split_list
 from retrieval import limits
+from retrieval.analysis import regions
 from retrieval.api.query import read_query
 from retrieval.engine.ranking.methods import DISTANCES, METHODS
-from retrieval.services import phrases, regions, searches, vocabulary
-from retrieval.services.filters import ORIENTATIONS
-from retrieval.services.query import Query
+from retrieval.search import phrases, searches, vocabulary
+from retrieval.search.filters import ORIENTATIONS
+from retrieval.search.query import Query
 from retrieval.views.forms import page_errors
 
 PALETTE = {

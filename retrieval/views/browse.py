@@ -8,8 +8,9 @@ from django.shortcuts import render
 
 from gallery import access
 from gallery.views.grids import number
-from retrieval.services import anatomy, duplicates, regions, searches
-from retrieval.services.query import Query
+from retrieval.analysis import anatomy, duplicates, regions
+from retrieval.search import searches
+from retrieval.search.query import Query
 from retrieval.views import charts
 from retrieval.views.asking import form_context
 

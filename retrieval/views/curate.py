@@ -7,10 +7,11 @@ from gallery import access
 from gallery.models import Category, LabelAction
 from gallery.models.jobs import Status
 from gallery.views.grids import is_fragment
+from retrieval.analysis import predicting
 from retrieval.api.curating import BenchIn, read_bench
+from retrieval.curation import classifiers, workbench
 from retrieval.engine.classifiers.kinds import KINDS
-from retrieval.engine.features import COMPONENTS
-from retrieval.services import classifiers, predicting, workbench
+from retrieval.engine.components import COMPONENTS
 from retrieval.views.forms import page_errors
 
 VERSIONS_SHOWN = 50

@@ -4,9 +4,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from gallery import access
+from retrieval.curation.evaluation import comparison, runs
+from retrieval.curation.evaluation.trial import CONTENDERS
 from retrieval.engine.metrics import RECALL_LEVELS
-from retrieval.evaluation import comparison, runs
-from retrieval.evaluation.trial import CONTENDERS
 from retrieval.views import charts
 from retrieval.views.results import STRATEGY_LABELS
 

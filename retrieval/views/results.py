@@ -13,13 +13,13 @@ from gallery import access
 from gallery.models import Photo
 from gallery.views.grids import number
 from retrieval.api.searches import ChangeIn, FeedbackIn
-from retrieval.engine.features import COMPONENTS
+from retrieval.engine.components import COMPONENTS
 from retrieval.engine.ranking.ranker import Hit
 from retrieval.engine.ranking.weights import PRESETS
 from retrieval.engine.regions.segmentation import SIDE
 from retrieval.models import Search
-from retrieval.services import searches
-from retrieval.services.results import Page, Results
+from retrieval.search import searches
+from retrieval.search.results import Page, Results
 from retrieval.views.asking import form_context
 from retrieval.views.forms import page_errors
 

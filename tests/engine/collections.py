@@ -3,7 +3,7 @@
 import numpy as np
 
 from retrieval.engine.arrays import unit
-from retrieval.engine.features import COMPONENTS, SIZE, SLICES
+from retrieval.engine.components import COMPONENTS, SIZE, SLICES
 from retrieval.engine.ranking.examples import Examples
 from retrieval.engine.ranking.ranker import Question, Ranker
 from retrieval.engine.ranking.weights import Pins

@@ -5,7 +5,7 @@ from scipy.spatial import distance
 
 from gallery.imaging.renditions import working_jpeg
 from retrieval.engine import distances, metrics, signature
-from retrieval.engine.features import COMPONENTS, colour, layout, shape, texture, tone
+from retrieval.engine.components import COMPONENTS, colour, layout, shape, texture, tone
 from retrieval.engine.space import Space
 from tests import pictures
 

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from retrieval.engine.arrays import best_first
-from retrieval.engine.features import COMPONENTS
+from retrieval.engine.components import COMPONENTS
 from retrieval.engine.index.probe import Probe
 from retrieval.engine.index.quantiser import Quantiser
 from retrieval.engine.index.scanner import Scanner

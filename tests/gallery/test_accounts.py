@@ -6,8 +6,8 @@ from django.core.management import CommandError, call_command
 from django.test import Client
 from rest_framework.throttling import UserRateThrottle
 
+from gallery import accounts
 from gallery.models import ApiToken
-from gallery.services import accounts
 from tests.people import PASSWORD
 
 NEW = "another good password"

@@ -1,8 +1,8 @@
 from django.core.files.storage import default_storage
 
 from gallery.api import common
+from gallery.media import files
 from gallery.models import Label, Photo
-from gallery.services import files
 from retrieval.models import Signature
 from tests import pictures
 from tests.people import ids

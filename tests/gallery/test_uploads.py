@@ -5,8 +5,8 @@ import pytest
 from django.core.files.storage import default_storage
 
 from gallery import limits
+from gallery.media import files
 from gallery.models import Photo
-from gallery.services import files
 from tests import pictures
 from tests.people import ids, work
 from tests.pictures import jpeg, zipped

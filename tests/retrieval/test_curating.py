@@ -7,9 +7,10 @@ import pytest
 from django.core.management import call_command
 
 from gallery.models import Category, Label
+from retrieval.curation import classifiers
 from retrieval.engine.classifiers.kinds import KINDS
+from retrieval.jobs import runner
 from retrieval.models import Classifier
-from retrieval.services import classifiers, jobs
 from tests import pictures
 from tests.people import ids, work
 from tests.pictures import jpeg
@@ -119,7 +120,7 @@ def test_a_stored_model_holds_no_pickle(curator, album):
 def test_cancelling_stops_training_midway(curator, album, monkeypatch):
     label(curator, album, 2)
     path = f"classifiers/{curator.post('classifiers/')['id']}/"
-    monkeypatch.setattr(jobs, "REPORT_SECONDS", 0)
+    monkeypatch.setattr(runner, "REPORT_SECONDS", 0)
 
     def cancelled_after_a_fold(classifier, progress):
         def report(share):
@@ -129,7 +130,7 @@ def test_cancelling_stops_training_midway(curator, album, monkeypatch):
 
         classifiers.run(classifier, report)
 
-    jobs.run_next(Classifier.objects.all(), cancelled_after_a_fold)
+    runner.run_next(Classifier.objects.all(), cancelled_after_a_fold)
     assert [curator.get(path)[name] for name in ("status", "error", "active", "accuracy")] == [
         "failed",
         "Cancelled.",

@@ -7,11 +7,12 @@ from django.core.files.storage import default_storage
 from django.core.management import CommandError, call_command
 from django.utils import timezone
 
+from gallery.media import files
 from gallery.models import Album, Label, Photo
-from gallery.services import files
+from retrieval.analysis import indexing
 from retrieval.engine import signature
+from retrieval.jobs import sweep
 from retrieval.models import Extraction, Signature
-from retrieval.services import indexing, upkeep
 from tests import pictures
 from tests.people import ids, work
 from tests.pictures import jpeg, write_folder
@@ -39,7 +40,7 @@ def test_a_changed_component_is_remade_while_search_goes_on(owner, shelf):
     Signature.objects.update(layout=signature.FULL_LAYOUT.replace("colour:1", "colour:0"))
     reply = owner.search(examples=[shelf["cat-0"]], limit=3)
     assert (shelf.subjects(reply), reply["weights"]["colour"]) == (["cat"] * 3, 0)
-    upkeep.sweep(["indexing"])
+    sweep.sweep(["indexing"])
     assert owner.get(f"albums/{shelf.id}/")["counts"]["ready"] == 0
     work()
     assert owner.search(examples=[shelf["cat-0"]])["weights"]["colour"] > 0

@@ -8,10 +8,10 @@ from django.test.utils import CaptureQueriesContext
 
 from benchmarks.library import fill
 from gallery.models import Album
-from retrieval import shortlist
 from retrieval.engine.ranking import ranker
-from retrieval.services import scopes
-from retrieval.shortlist import postgres
+from retrieval.search import scopes
+from retrieval.store import index
+from retrieval.store.index import postgres
 from tests import pictures
 from tests.people import ids
 
@@ -27,8 +27,8 @@ def large(owner, monkeypatch):
         | {n: pictures.encoded(pictures.blobs(n)) for n in range(10)}
     )
     fill(owner.user, list(seeds.values()), COUNT - len(seeds))
-    shortlist.index().sync()
-    assert shortlist.index().size() == COUNT
+    index.backend().sync()
+    assert index.backend().size() == COUNT
     return seeds
 
 
@@ -86,10 +86,10 @@ def test_a_new_photo_is_found_and_a_deleted_or_unshared_one_is_gone_at_once(
     picture = pictures.encoded(pictures.blobs(99))
     first(owner)
     with monkeypatch.context() as behind:
-        behind.setattr(type(shortlist.index()), "sync", lambda _: None)
+        behind.setattr(type(index.backend()), "sync", lambda _: None)
         owner.add(large, {"new": picture})
         assert first(owner) == [large["new"]]
-    shortlist.index().sync()
+    index.backend().sync()
     assert first(owner) == [large["new"]]
     for album in Album.objects.all():
         owner.post(f"albums/{album.pk}/shares/", username="other", role="viewer")
@@ -99,13 +99,13 @@ def test_a_new_photo_is_found_and_a_deleted_or_unshared_one_is_gone_at_once(
     owner.call("DELETE", f"photos/{large['new']}/")
     assert first(owner) != [large["new"]]
     owner.post("trash/empty/")
-    shortlist.index().sync()
-    assert shortlist.index().size() == COUNT
+    index.backend().sync()
+    assert index.backend().size() == COUNT
 
 
 def damage_index(how):
     if connection.vendor == "postgresql":
-        shortlist.index().clear()
+        index.backend().clear()
         scopes.forget()
         return
     for path in (settings.DATA_DIR / "index").glob(
@@ -116,7 +116,7 @@ def damage_index(how):
             content[: len(content) // 3] + b"damage" * (len(content) // 20)
         )
     scopes.forget()
-    shortlist.index.cache_clear()  # as after a restart
+    index.backend.cache_clear()  # as after a restart
 
 
 @pytest.mark.parametrize(
@@ -128,10 +128,10 @@ def damage_index(how):
 def test_a_damaged_index_gives_the_same_results_and_is_mended(owner, large, how):
     before = ids(owner.search(text="a cat", limit=10))
     damage_index(how)
-    assert shortlist.index().size() < COUNT or how == "quantiser"
+    assert index.backend().size() < COUNT or how == "quantiser"
     assert ids(owner.search(text="a cat", limit=10)) == before
-    shortlist.index().sync()
-    assert shortlist.index().size() == COUNT
+    index.backend().sync()
+    assert index.backend().size() == COUNT
     assert ids(owner.search(text="a cat", limit=10)) == before
 
 
@@ -141,7 +141,7 @@ def test_pages_and_calls_make_no_more_queries_in_a_larger_library(admin, monkeyp
 
     def counts(added):
         fill(admin.user, list(seeds.values()), added)
-        shortlist.index().sync()
+        index.backend().sync()
         album, search = Album.objects.last().pk, admin.search(examples=[seeds["cat-0"]])["id"]
         paths = [
             "/",

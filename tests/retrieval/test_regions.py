@@ -7,7 +7,7 @@ from PIL import Image
 
 from retrieval.engine.regions.keywords import built_in_keywords
 from retrieval.models import RegionKeyword, RegionLabel
-from retrieval.services.phrases import region_conditions
+from retrieval.search.phrases import region_conditions
 from tests import pictures
 from tests.people import ids, work
 from tests.pictures import encoded, jpeg

@@ -8,10 +8,10 @@ from django.utils import timezone
 from hypothesis import given
 from hypothesis import strategies as st
 
-from retrieval.engine.features import COMPONENTS
+from retrieval.engine.components import COMPONENTS
 from retrieval.engine.ranking.methods import METHODS
 from retrieval.models import QueryImage, Search
-from retrieval.services import phrases, searches
+from retrieval.search import phrases, searches
 from tests import pictures
 from tests.people import ids, work
 from tests.pictures import encoded, exif, flat, halves, jpeg
@@ -207,7 +207,7 @@ def test_filters(owner, dated, wanted, names):
 def test_sorting_by_date_lists_the_matches_with_undated_ones_last(
     owner, dated, monkeypatch, most_sorted
 ):
-    monkeypatch.setattr("retrieval.services.results.MOST_SORTED", most_sorted)
+    monkeypatch.setattr("retrieval.search.results.MOST_SORTED", most_sorted)
     assert dated.names(owner.search(text="a cat", sort="newest")) == [
         "cat-new",
         "cat-old",

@@ -129,7 +129,7 @@ def test_a_redis_certificate_is_verified(tmp_path):
 
     def complaint(url):
         return in_a_site(
-            tmp_path, "from retrieval.waking import wake; wake('tidy')", REDIS_URL=url
+            tmp_path, "from retrieval.jobs.waking import wake; wake('tidy')", REDIS_URL=url
         ).stderr
 
     with subprocess.Popen(["redis-server", *options.split(), "--save", ""], cwd=tmp_path) as redis:

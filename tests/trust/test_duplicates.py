@@ -6,7 +6,7 @@ from concurrent.futures import wait
 import pytest
 from PIL import Image, ImageDraw, ImageFont
 
-from retrieval.services import indexing
+from retrieval.analysis import indexing
 from tests import pictures
 from tests.pictures import encoded, exif
 

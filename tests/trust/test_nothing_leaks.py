@@ -16,8 +16,8 @@ from django.core.management import call_command
 from django.db import connection
 from django.test import Client
 
+from gallery.media import files
 from gallery.models import Photo
-from gallery.services import files
 from retrieval.models import Classifier, Signature
 from tests import pictures
 from tests.conftest import start_again

@@ -10,8 +10,8 @@ from django.core.files.storage import default_storage
 from django.core.management import CommandError, call_command
 from django.db import connection
 
+from gallery.media import files
 from gallery.models import Photo
-from gallery.services import files
 from tests import pictures
 from tests.people import ids, work
 from tests.pictures import jpeg, zipped

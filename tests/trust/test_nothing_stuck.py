@@ -20,9 +20,9 @@ from gallery import access
 from gallery.imaging import renditions, sandbox
 from gallery.imaging.memory import Budget
 from gallery.models import Photo, Share
-from retrieval import model_cache
+from retrieval.analysis import duplicates
 from retrieval.engine import signature
-from retrieval.services import duplicates, encoders
+from retrieval.store import encoders, model_cache
 from tests import pictures
 from tests.people import ids, work
 from tests.pictures import jpeg

@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 from gallery import text
 from gallery.imaging.opening import UnreadableError
 from gallery.imaging.renditions import inspect
+from retrieval.curation import legends
 from retrieval.engine.jpeg.coefficients import read_luminance, without_metadata
-from retrieval.services import legends
 from tests import pictures
 from tests.gallery.test_imaging import CAPTIONED, with_segment
 from tests.pictures import jpeg

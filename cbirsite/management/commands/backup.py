@@ -8,7 +8,7 @@ from django.core.management import CommandError, CommandParser
 
 from cbirsite import transfer
 from gallery.management.base import LibraryCommand
-from gallery.services import files
+from gallery.media import files
 
 MARK = "cbirsite-backup"
 

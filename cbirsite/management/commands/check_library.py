@@ -11,19 +11,20 @@ from django.db.models.functions import Length
 from django.utils import timezone
 from tqdm import tqdm
 
-from gallery.batches import among, batches
+from gallery.batches import among, batches, in_order
 from gallery.imaging.opening import UnreadableError
+from gallery.importing import reports
 from gallery.management.base import LibraryCommand
+from gallery.media import files, loose_files
 from gallery.models import Album, Erasure, Photo
 from gallery.models.jobs import Status
-from gallery.services import downloads, files, loose_files, reports
-from gallery.services.changes import changing, recount
+from gallery.records.changes import changing, recount
 from gallery.storage import ORIGINALS
-from retrieval import shortlist
-from retrieval.engine.features import SIZE
+from retrieval.analysis import indexing
+from retrieval.engine.components import SIZE
 from retrieval.engine.signature import FULL_LAYOUT
 from retrieval.models import Signature
-from retrieval.services import indexing
+from retrieval.store import index
 
 # A younger file may belong to another machine's upload that is about to be recorded.
 STRAY_AGE = timedelta(days=1)
@@ -58,9 +59,7 @@ class Command(LibraryCommand):
         lost, checked = [], 0
         photos = Photo.objects.filter(erasing=False).order_by("pk")
         ids = list(photos.values_list("pk", flat=True))
-        for photo in tqdm(
-            downloads.in_order(ids), "Checking", len(ids), unit="photo", disable=None
-        ):
+        for photo in tqdm(in_order(Photo, ids), "Checking", len(ids), unit="photo", disable=None):
             checked += 1
             if fault := _fault_in(photo, checksums):
                 lost.append(files.complaint(photo, fault))
@@ -73,8 +72,8 @@ class Command(LibraryCommand):
         with changing():
             found["album counts corrected"] = recount(Album.objects.all())
         if rebuild_index:
-            shortlist.index().clear()
-        shortlist.index().sync()
+            index.backend().clear()
+        index.backend().sync()
         summary = ", ".join(f"{count} {name}" for name, count in found.items())
         self.stdout.write(f"Checked {checked} photos: {summary}.")
         for name in unclaimed:

@@ -4,7 +4,7 @@ from typing import Any
 from django.core.management import BaseCommand, CommandError, CommandParser
 
 from cbirsite import prerequisites, transfer
-from gallery.services import files
+from gallery.media import files
 
 
 class Command(BaseCommand):

@@ -14,11 +14,11 @@ from django.db import connections
 
 from cbirsite import broker, prerequisites
 from cbirsite.supervisor import Child, supervise
-from gallery import disk, leftovers
+from gallery import accounts, disk, leftovers
 from gallery.imaging.sandbox import with_this_code
-from gallery.services import accounts, loose_files
-from retrieval import model_cache
-from retrieval.waking import INDEXING, TRAINING
+from gallery.media import loose_files
+from retrieval.jobs.waking import INDEXING, TRAINING
+from retrieval.store import model_cache
 
 MODEL_RETRY_SECONDS = 30
 # A server that was just killed may take a moment to let go of its port and its folder.

@@ -2,8 +2,8 @@ from typing import Any
 
 from django.core.management import CommandParser
 
+from gallery import accounts
 from gallery.management.base import LibraryCommand, user_named
-from gallery.services import accounts
 
 
 class Command(LibraryCommand):

@@ -4,8 +4,8 @@ from axes.utils import reset
 from django.conf import settings
 from django.core.management import CommandParser
 
+from gallery import accounts
 from gallery.management.base import LibraryCommand, user_named
-from gallery.services import accounts
 
 
 class Command(LibraryCommand):

@@ -8,7 +8,7 @@ import numpy as np
 
 from retrieval.engine.arrays import Floats, Mask, unit
 from retrieval.engine.classifiers.kinds import KINDS, Arrays
-from retrieval.engine.features import COMPONENTS, SLICES
+from retrieval.engine.components import COMPONENTS, SLICES
 from retrieval.engine.signature import Vectors
 from retrieval.engine.space import typical_space
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from retrieval.engine.arrays import Floats
-from retrieval.engine.features import COMPONENTS, LEARNT, SIZE, SIZES, SLICES
+from retrieval.engine.components import COMPONENTS, LEARNT, SIZE, SIZES, SLICES
 from retrieval.engine.signature import Vectors
 from retrieval.engine.space import Points, Space
 

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from retrieval.engine.arrays import Floats
-from retrieval.engine.features import COMPONENTS, SLICES
+from retrieval.engine.components import COMPONENTS, SLICES
 from retrieval.engine.index.probe import Probe
 from retrieval.engine.signature import Vectors
 from retrieval.engine.space import Space

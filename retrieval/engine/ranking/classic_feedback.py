@@ -3,7 +3,7 @@
 import numpy as np
 
 from retrieval.engine.arrays import Floats, Mask, squared_distances
-from retrieval.engine.features import SLICES
+from retrieval.engine.components import SLICES
 from retrieval.engine.index.probe import Probe
 from retrieval.engine.ranking.cue import Contributions, Cue, by_component, combine
 from retrieval.engine.ranking.question import Evidence

@@ -6,8 +6,8 @@ import numpy as np
 from PIL import Image
 
 from retrieval.engine.arrays import Floats, Mask, squared_distances
-from retrieval.engine.features import COMPONENTS, SLICES, layout
-from retrieval.engine.features.colour import BIN_COLOURS
+from retrieval.engine.components import COMPONENTS, SLICES, layout
+from retrieval.engine.components.colour import BIN_COLOURS
 from retrieval.engine.index.probe import Probe
 from retrieval.engine.ranking.cue import Contributions, Cue
 from retrieval.engine.space import Points, Space

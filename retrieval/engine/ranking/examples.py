@@ -3,8 +3,8 @@
 import numpy as np
 
 from retrieval.engine.arrays import Floats, Mask, best_first, unit
+from retrieval.engine.components import LEARNT, SLICES
 from retrieval.engine.copies import are_copies
-from retrieval.engine.features import LEARNT, SLICES
 from retrieval.engine.index.probe import Probe
 from retrieval.engine.ranking.cue import Contributions, Cue, by_component, look_up
 from retrieval.engine.space import Points, typical_space

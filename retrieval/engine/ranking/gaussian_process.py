@@ -11,7 +11,7 @@ from scipy.linalg import cho_factor, cho_solve
 from scipy.optimize import minimize
 
 from retrieval.engine.arrays import Floats, Ints, Mask
-from retrieval.engine.features import LEARNT
+from retrieval.engine.components import LEARNT
 from retrieval.engine.index.probe import Probe
 from retrieval.engine.ranking.cue import Contributions, Cue, by_component, combine, total
 from retrieval.engine.ranking.question import Evidence

@@ -8,12 +8,12 @@ import numpy as np
 
 from retrieval.engine import distances
 from retrieval.engine.arrays import Floats, Ints, Mask, Ragged, best_first
-from retrieval.engine.features import COMPONENTS
+from retrieval.engine.components import COMPONENTS
 from retrieval.engine.index.probe import Probe
 from retrieval.engine.jpeg import block_regions, window_pairs
 from retrieval.engine.once import once
 from retrieval.engine.ranking.cue import Contributions, Cue
-from retrieval.engine.ranking.stored import Fetch
+from retrieval.engine.ranking.lookups import Fetch
 from retrieval.engine.space import Points
 
 DISTANCES = {

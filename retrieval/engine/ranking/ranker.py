@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from retrieval.engine.arrays import Ints, Mask, best_first
-from retrieval.engine.features import COMPONENTS
+from retrieval.engine.components import COMPONENTS
 from retrieval.engine.index.probe import Probe
 from retrieval.engine.ranking.classic_feedback import Mars, Rocchio
 from retrieval.engine.ranking.cue import Cue, total

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from retrieval.engine.arrays import Floats, Mask
-from retrieval.engine.features import COMPONENTS
+from retrieval.engine.components import COMPONENTS
 
 DEFAULT = np.array([component.weight for component in COMPONENTS.values()])
 

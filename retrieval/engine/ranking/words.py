@@ -4,7 +4,7 @@ import numpy as np
 
 from retrieval.engine import typical
 from retrieval.engine.arrays import Floats, Mask
-from retrieval.engine.features import SLICES
+from retrieval.engine.components import SLICES
 from retrieval.engine.index.probe import Probe
 from retrieval.engine.ranking.cue import Contributions, Cue
 from retrieval.engine.space import Points, Space

@@ -6,9 +6,9 @@ from tqdm import tqdm
 
 from gallery.management.base import LibraryCommand, album_named, user_named
 from retrieval.api.curating import EvaluationIn
+from retrieval.curation.evaluation import runs
+from retrieval.curation.evaluation.trial import CONTENDERS
 from retrieval.engine.ranking.ranker import STRATEGIES
-from retrieval.evaluation import runs
-from retrieval.evaluation.trial import CONTENDERS
 from retrieval.views.forms import page_errors
 
 

@@ -2,7 +2,7 @@ from typing import Any
 
 from django.core.management import BaseCommand, CommandError
 
-from retrieval.services import encoders
+from retrieval.store import encoders
 
 
 class Command(BaseCommand):

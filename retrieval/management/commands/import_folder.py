@@ -11,12 +11,16 @@ from django.core.management import CommandError, CommandParser, call_command
 from django.db.models import Q
 from tqdm import tqdm
 
+from gallery.importing import intake, reports, sources
+from gallery.importing.in_place import Mirror
+from gallery.labelling import labels
 from gallery.management.base import LibraryCommand, user_named
 from gallery.models import Album, Import
-from gallery.services import albums, erasing, intake, labels, reports, sources
-from gallery.services.in_place import Mirror
+from gallery.organising import albums, erasing
 from gallery.text import storable
-from retrieval.services import classifiers, indexing, jobs
+from retrieval.analysis import indexing
+from retrieval.curation import classifiers
+from retrieval.jobs import runner
 
 NAMES_SHOWN = 10
 
@@ -72,7 +76,7 @@ class Command(LibraryCommand):
         if options["labels_from_folders"]:
             labels.from_folders(user, target)
             classifiers.retrain_if_stale(quiet=timedelta(0))
-            while jobs.run_next(classifiers.runnable(), classifiers.run):
+            while runner.run_next(classifiers.runnable(), classifiers.run):
                 pass
         self._summarise(user, report, removed=removed, offline=offline)
         if left_out:

@@ -7,10 +7,11 @@ from typing import Any
 from django.core.management import CommandError, CommandParser
 
 from gallery.api.parsers import Upload
+from gallery.batches import in_order
 from gallery.management.base import LibraryCommand, album_named, user_named
-from gallery.services import downloads
+from gallery.models import Photo
 from retrieval.api.query import read_query
-from retrieval.services.results import Results
+from retrieval.search.results import Results
 from retrieval.views.forms import page_errors
 
 
@@ -54,7 +55,7 @@ class Command(LibraryCommand):
         hits = {hit.photo: hit for hit in found.page(0, query.limit).hits}
         rows = [
             vars(hits[photo.pk]) | {"filename": photo.filename, "title": photo.title}
-            for photo in downloads.in_order(hits)
+            for photo in in_order(Photo, hits)
         ]
         for notice in found.notices:
             self.stderr.write(notice)

@@ -1,0 +1,1 @@
+"""How files become photos: uploads, zips and folders, rescans, and their reports."""

@@ -1,0 +1,1 @@
+"""What people do with photos that they have: albums, the trash, erasing and downloads."""

@@ -1,0 +1,151 @@
+"""Putting photos in albums, taking them out, and paging through them."""
+
+import hashlib
+import os
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+from typing import IO, Any, TypeVar
+
+from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
+from django.db.models import OuterRef, QuerySet, Subquery
+from django.http import Http404
+
+from gallery import access, accounts, limits
+from gallery.batches import among, batches
+from gallery.imaging.opening import UnreadableError
+from gallery.importing import intake
+from gallery.importing.sources import Incoming
+from gallery.media import files
+from gallery.models import Album, Import, Membership, Photo, Share
+from gallery.records import placement
+from gallery.records.changes import changing
+from gallery.text import storable
+
+PAGE = 120
+Rows = TypeVar("Rows", bound=QuerySet[Any])
+
+
+def with_covers(albums: QuerySet[Album]) -> QuerySet[Album]:
+    shown = Membership.objects.filter(album=OuterRef("pk"), photo__trashed_at=None)
+    oldest = (
+        shown.exclude(photo__status="failed").order_by("moment", "photo_id").values("photo")[:1]
+    )
+    return albums.select_related("owner").annotate(cover=Subquery(oldest))
+
+
+def for_folder(owner: User, folder: Path, name: str | None) -> Album:
+    """The album of that `name`, or else the folder's own, even if it has been renamed.
+
+    If it was deleted there is a new one, which the photos of the old count as having left.
+    """
+    digest = "" if name else hashlib.sha256(os.fsencode(folder)).hexdigest()
+    name = storable(name or folder.name).strip()[: limits.NAME_LENGTH] or "Photos"
+    with changing():
+        owned = Album.objects.filter(owner=owner).order_by("pk")
+        former = [*(owned.filter(folder=digest) if digest else ()), *owned.filter(name=name)]
+        if album := next((each for each in former if not each.trashed_at), None):
+            owned.filter(pk=album.pk, folder="").update(folder=digest)
+            return album
+        album = Album.objects.create(owner=owner, name=name, folder=digest)
+        for each in former:
+            for rows in (each.memberships, each.departures.filter(file_gone=False)):
+                placement.record_departures(album, rows.values_list("photo", flat=True), False)
+    return album
+
+
+def add(user: User, album: Album, photo_ids: Collection[int]) -> None:
+    """Another owner's photos are copied, since an album holds only its owner's."""
+    photos = among(Photo.objects.all(), photo_ids)
+    for batch in batches(photo.pk for photo in photos if photo.owner_id == album.owner_id):
+        with changing(batch):
+            access.album(user, album.pk, "edit")
+            # Or a viewer could make a photo editable, or pass it on, by adding it to another album.
+            access.checked_ids(user, batch, "edit")
+            placement.join(album, Photo.objects.filter(pk__in=batch))
+    if others := [photo for photo in photos if photo.owner_id != album.owner_id]:
+        report = Import.objects.create(album=album, user=user)
+        arrivals = list(intake.receive(report, _copies(user, others)))
+        if refused := [each.item for each in arrivals if not each.item.photo]:
+            reasons = [f"{item.path} was not copied. {item.reason}" for item in refused[:10]]
+            raise ValidationError({"photos": reasons})
+
+
+def remove(album: Album, photo_ids: Collection[int]) -> None:
+    """A photo that is in no other album goes to the trash."""
+    for batch in batches(photo_ids):
+        with changing(batch):
+            placement.leave(album, batch)
+
+
+def move(user: User, source: Album, target: Album, photo_ids: Collection[int]) -> None:
+    if source.owner_id != target.owner_id:
+        raise ValidationError({"to": "That album has another owner. Add the photos to it instead."})
+    if source != target:
+        add(user, target, photo_ids)
+        remove(source, photo_ids)
+
+
+def share(album: Album, username: str, role: str) -> None:
+    """Any `role` but a viewer's or an editor's ends the sharing."""
+    user = accounts.called(username)
+    if user is None or user.pk == album.owner_id:
+        raise ValidationError({"username": "Nobody else has this user name."})
+    if role in Share.Role.values:
+        Share.objects.update_or_create(album=album, user=user, defaults={"role": role})
+    else:
+        album.shares.filter(user=user).delete()
+
+
+@dataclass(frozen=True)
+class Listing:
+    """An album's photos, or all of a user's own, newest first. Any page is as quick as the
+    first.
+    """
+
+    user: User
+    album: Album | None = None
+
+    def anchor(self, photo_id: int | None) -> Photo | None:
+        """Where an earlier page ended, even if that photo has been moved or deleted since."""
+        if photo_id is None:
+            return None
+        return Photo.objects.filter(pk=photo_id, owner=self.user).first() or access.photo(
+            self.user, photo_id
+        )
+
+    def after(self, photo: Photo | None, count: int = PAGE, backwards: bool = False) -> list[Photo]:
+        start = (photo.moment, photo.pk) if photo else None
+        if self.album is None:
+            own = Photo.objects.filter(owner=self.user, trashed_at=None)
+            return list(_from(own, "id", start, backwards)[:count])
+        members = self.album.memberships.filter(photo__trashed_at=None).select_related("photo")
+        return [member.photo for member in _from(members, "photo_id", start, backwards)[:count]]
+
+
+def _from(rows: Rows, id_field: str, start: tuple[datetime, int] | None, backwards: bool) -> Rows:
+    onwards, sign = ("gte", "") if backwards else ("lte", "-")
+    if start:
+        passed = {"moment": start[0], f"{id_field}__{'lte' if backwards else 'gte'}": start[1]}
+        rows = rows.filter(**{f"moment__{onwards}": start[0]}).exclude(**passed)
+    return rows.order_by(f"{sign}moment", f"{sign}{id_field}")
+
+
+def _copies(user: User, photos: list[Photo]) -> Iterator[Incoming]:
+    @contextmanager
+    def opened(photo: Photo) -> Iterator[IO[bytes]]:
+        try:
+            original = files.open_original(access.photo(user, photo.pk))
+        except (files.OfflineError, Http404) as error:
+            raise UnreadableError(str(error)) from error
+        with original:
+            if files.digest(original) != photo.sha256:
+                raise UnreadableError("Its original is damaged.")
+            yield original
+
+    for photo in photos:
+        yield Incoming(photo.filename, photo.size, partial(opened, photo), copy_of=photo.pk)

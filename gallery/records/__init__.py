@@ -1,0 +1,1 @@
+"""The ways to change a photo's rows, on which everything above is built."""

@@ -1,0 +1,163 @@
+"""Titles and tags, and the words by which they and file names are matched exactly."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from functools import cache
+
+from django.core.exceptions import ValidationError
+from django.db import connection
+from django.db.models import QuerySet
+from more_itertools import constrained_batches
+
+from gallery import limits
+from gallery.batches import among, batches
+from gallery.imaging.facts import Facts
+from gallery.models import Photo, Tag, Word
+from gallery.records.changes import changing
+from gallery.text import fold, words
+
+# Of tags, in one transaction, for which all other writers wait.
+CHARACTERS_AT_ONCE = 20_000
+
+
+def describe(
+    photo: Photo,
+    title: str | None = None,
+    tags: Iterable[str] | None = None,
+    add_tags: Iterable[str] = (),
+    remove_tags: Iterable[str] = (),
+) -> None:
+    """Changes only what is given. `tags` replaces them all."""
+    with changing([photo.pk], counted=False):
+        if title is not None:
+            Photo.objects.filter(pk=photo.pk).exclude(title=title).update(
+                title=title, title_typed=True
+            )
+        if tags is not None:
+            from_file = set(photo.tags.filter(typed=False).values_list("folded", flat=True))
+            photo.tags.all().delete()
+            store_tags((photo.pk, name) for name in tags)
+            photo.tags.filter(folded__in=from_file).update(typed=False)
+        photo.tags.filter(folded__in=map(fold, remove_tags)).delete()
+        store_tags((photo.pk, name) for name in add_tags)
+        if add_tags:
+            _check_count(photo.tags.count())
+        index_words([photo.pk])
+
+
+def tag_photos(pairs: Sequence[tuple[int, str]]) -> None:
+    """Each pair is a photo id and a tag. If any photo would have too many, none is tagged."""
+    folded, held = cache(fold), defaultdict(set)
+    rows = Tag.objects.values_list("photo", "folded")
+    for photo_id, tag in among(rows, {photo_id for photo_id, _ in pairs}, "photo"):
+        held[photo_id].add(tag)
+    new = set()
+    for photo_id, name in pairs:
+        if folded(name) and folded(name) not in held[photo_id]:
+            held[photo_id].add(folded(name))
+            _check_count(len(held[photo_id]))
+            new.add((photo_id, name))
+    for batch in constrained_batches(pairs, CHARACTERS_AT_ONCE, get_len=lambda pair: len(pair[1])):
+        word_rows = _word_rows(new.intersection(batch))
+        with changing((photo_id for photo_id, _ in batch), counted=False):
+            store_tags(batch)
+            _insert_words(word_rows)
+
+
+def store_tags(pairs: Iterable[tuple[int, str]], typed: bool = True) -> None:
+    """A tag that is already there keeps its spelling. Once typed, it stays typed."""
+    tags: dict[tuple[int, str], Tag] = {}
+    for photo_id, name in pairs:
+        if folded := fold(name):
+            tag = Tag(photo_id=photo_id, name=name, folded=folded, typed=typed)
+            tags.setdefault((photo_id, folded), tag)
+    if typed:
+        Tag.objects.bulk_create(
+            tags.values(),
+            update_conflicts=True,
+            update_fields=["typed"],
+            unique_fields=["photo", "folded"],
+        )
+    else:
+        Tag.objects.bulk_create(tags.values(), ignore_conflicts=True)
+
+
+def keywords_of(facts: Facts) -> list[str]:
+    return [keyword[: limits.TAG_LENGTH] for keyword in facts.keywords[: limits.TAGS_PER_PHOTO]]
+
+
+def reread(photo: Photo, facts: Facts) -> None:
+    """Follows what an editor changed in the file, and leaves what a person did here."""
+    keywords, before = keywords_of(facts), set(map(fold, photo.file_keywords))
+    photo.tags.filter(typed=False, folded__in=before - set(map(fold, keywords))).delete()
+    store_tags(((photo.pk, name) for name in keywords if fold(name) not in before), typed=False)
+    photo.file_keywords = keywords
+    if not photo.title_typed:
+        photo.title = facts.title[: limits.NAME_LENGTH]
+    photo.save(update_fields=["title", "file_keywords"])
+
+
+def also_call(photo: Photo, name: str) -> bool:
+    """Returns whether that changed `other_names`."""
+    if is_new := name not in (photo.filename, *photo.other_names):
+        photo.other_names = [*photo.other_names[1 - limits.OTHER_NAMES :], name]
+    return is_new
+
+
+def rename(photo: Photo, name: str) -> None:
+    """It is still found by the name it had."""
+    with changing([photo.pk], counted=False):
+        photo.refresh_from_db(fields=["filename", "other_names"])
+        former, photo.filename = photo.filename, name
+        photo.other_names = [other for other in photo.other_names if other != name]
+        also_call(photo, former)
+        photo.save(update_fields=["filename", "other_names"])
+        index_words([photo.pk])
+
+
+def index_words(photo_ids: Collection[int]) -> None:
+    for batch in batches(photo_ids):
+        names = Photo.objects.filter(pk__in=batch).values_list(
+            "pk", "filename", "title", "other_names"
+        )
+        texts = {(pk, text) for pk, name, title, others in names for text in (name, title, *others)}
+        texts.update(Tag.objects.filter(photo__in=batch).values_list("photo", "name"))
+        Word.objects.filter(photo__in=batch).delete()
+        _insert_words(_word_rows(texts))
+
+
+def _check_count(tags: int) -> None:
+    if tags > limits.TAGS_PER_PHOTO:
+        raise ValidationError({"tags": f"A photo can have {limits.TAGS_PER_PHOTO} tags."})
+
+
+def _word_rows(texts: Iterable[tuple[int, str]]) -> list[tuple[int, str, str]]:
+    words_in = cache(words)
+    phrases = {(pk, f" {' '.join(words_in(text))} ") for pk, text in texts}
+    return [(pk, word, phrase) for pk, phrase in phrases for word in set(phrase.split())]
+
+
+def _insert_words(rows: list[tuple[int, str, str]]) -> None:
+    """Plain SQL, since a photo can have thousands, and the ORM takes ten times as long."""
+    with connection.cursor() as cursor:
+        cursor.executemany(
+            f"INSERT INTO {Word._meta.db_table} (photo_id, word, phrase) VALUES (%s, %s, %s)", rows
+        )
+
+
+def exact_matches(text: str) -> QuerySet[Word]:
+    """Rows for the photos with a file name, title or tag that has every word of `text`."""
+    wanted = list(dict.fromkeys(words(text)))
+    if not wanted:
+        return Word.objects.none()
+    rows = Word.objects.filter(word=rarest(wanted))
+    if len(wanted) > 1 and not rows.exists():
+        return Word.objects.none()
+    for word in wanted:
+        rows = rows.filter(phrase__contains=f" {word} ")
+    return rows
+
+
+def rarest(candidates: Sequence[str]) -> str:
+    """The word to ask the index for: a number, or else the longest."""
+    return max(candidates, key=lambda word: (not word.isalpha(), len(word)))

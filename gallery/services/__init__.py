@@ -1,1 +1,0 @@
-"""What the pages, API, admin and commands all call."""

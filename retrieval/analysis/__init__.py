@@ -1,0 +1,1 @@
+"""What is derived from a photo, as a list of stages."""

@@ -1,0 +1,1 @@
+"""What curators do with labels: classifiers, the workbench, region labels and evaluation."""

@@ -1,0 +1,100 @@
+"""Labels as arrays to train on. Only what curators said is read here."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+from django.core.exceptions import ValidationError
+from django.db.models import QuerySet
+
+from gallery.batches import batches
+from gallery.models import Label
+from gallery.models.jobs import Status
+from retrieval.analysis import predicting
+from retrieval.engine.arrays import Floats, Ints
+from retrieval.engine.classifiers.model import Inputs
+from retrieval.engine.classifiers.training import LEAST_PER_CLASS
+from retrieval.engine.regions.segmentation import region_at
+from retrieval.engine.signature import read_region_map
+from retrieval.models import RegionLabel
+from retrieval.store import signatures
+
+Name = TypeVar("Name", int, str)
+
+
+@dataclass(frozen=True)
+class Truth:
+    photos: Ints  # per item
+    classes: list[int] | list[str]
+    targets: Floats  # (items, classes): 1, 0, or NaN where nobody has said
+
+
+@dataclass(frozen=True)
+class RegionTruth(Truth):
+    tokens: Floats  # per item, what the built-in model goes by
+
+
+def usable_labels() -> QuerySet[Label]:
+    return Label.objects.filter(photo__trashed_at=None).exclude(photo__status=Status.FAILED)
+
+
+def of_photos(labels: QuerySet[Label]) -> Truth:
+    """A photo with some category counts as not in the others; "not this" speaks for one only."""
+    rows = list(labels.values_list("photo", "category", "belongs"))
+    classes = _enough(
+        Counter(category for _, category, belongs in rows if belongs), "categories", "photos"
+    )
+    column = {category: number for number, category in enumerate(classes)}
+    said = np.array(
+        [(p, column[c], belongs) for p, c, belongs in rows if c in column], dtype=np.int64
+    )
+    photos, row = np.unique(said[:, 0], return_inverse=True)
+    targets = np.full((len(photos), len(classes)), np.nan, np.float32)
+    targets[row[said[:, 2] == 1]] = 0
+    targets[row, said[:, 1]] = said[:, 2]
+    return Truth(photos, classes, targets)
+
+
+def region_classes(labels: QuerySet[RegionLabel]) -> list[str]:
+    counts = Counter(labels.filter(photo__trashed_at=None).values_list("keyword", flat=True))
+    return [name for name in _enough(counts, "keywords", "regions") if name != RegionLabel.NONE]
+
+
+def of_regions(labels: QuerySet[RegionLabel], descriptor: str) -> tuple[RegionTruth, Inputs]:
+    """Regions labelled "none" are in no class."""
+    classes, by_photo = region_classes(labels), defaultdict(list)
+    for label in labels.filter(
+        photo__trashed_at=None, keyword__in=[*classes, RegionLabel.NONE]
+    ).order_by("photo", "y", "x"):
+        by_photo[label.photo_id].append(label)
+    photos, targets, values, tokens = [], [], [], []
+    names = predicting.COLUMNS[predicting.Target.REGIONS]
+    for batch in batches(by_photo):
+        for photo_id, *row in signatures.rows(batch, *names):
+            columns = dict(zip(names, row, strict=True))
+            regions = read_region_map(columns["region_map"])
+            described = predicting.region_descriptors(photo_id, columns, descriptor)
+            own = predicting.region_tokens(columns)
+            for label in by_photo[photo_id]:
+                if 0 < (number := region_at(regions, label.x, label.y)) <= len(described):
+                    photos.append(photo_id)
+                    targets.append([label.keyword == name for name in classes])
+                    values.append(described[number - 1])
+                    tokens.append(own[number - 1] if len(own) else np.zeros(own.shape[1]))
+    if not values:
+        raise ValidationError("The labelled regions have not been indexed with the model yet.")
+    inputs = Inputs(np.array(values), np.full(len(values[0]), descriptor != "tokens"))
+    truth = RegionTruth(np.array(photos), classes, np.array(targets, np.float32), np.array(tokens))
+    return truth, inputs
+
+
+def _enough(counts: Counter[Name], classes: str, items: str) -> list[Name]:
+    names = sorted(name for name, count in counts.items() if count >= LEAST_PER_CLASS)
+    if len(names) < 2:
+        have = "none has" if not names else "only one has"
+        raise ValidationError(
+            f"This needs at least two {classes} with {LEAST_PER_CLASS} labelled "
+            f"{items} each, and {have} that many."
+        )
+    return names

@@ -1,1 +1,0 @@
-"""What the pages, API, commands and tasks all call."""
