@@ -20,10 +20,10 @@ from gallery.imaging.renditions import render
 from retrieval.engine import signature
 from retrieval.engine.components import regions
 from retrieval.engine.components.component import Specimen
-from retrieval.engine.encoder import convert, spec, towers
-from retrieval.engine.encoder.runtime import ImageEncoder, TextEncoder, open_session, patch_rows
+from retrieval.engine.encoder import convert, towers
+from retrieval.engine.encoder.runtime import TextEncoder, open_session, patch_rows
 from retrieval.engine.encoder.transformer import Transformer
-from retrieval.store import encoders, model_cache
+from retrieval.store import encoders, model_cache, signatures
 
 BASELINE_PHOTOS = 36
 B32_TOKENS = 49
@@ -32,9 +32,9 @@ B32_TOKENS = 49
 def b32_tower(net: Transformer) -> dict[str, str]:
     """The work of a ViT-B/32: the same layers on a quarter of the tokens."""
     pixels = net.graph.op(
-        "Reshape", net.graph.input("input", (spec.PATCHES, spec.WIDTH)), [B32_TOKENS, -1]
+        "Reshape", net.graph.input("input", (net.sizes.patches, net.sizes.width)), [B32_TOKENS, -1]
     )
-    filters = np.random.default_rng(0).normal(0, 0.01, (4 * spec.WIDTH, spec.WIDTH))
+    filters = np.random.default_rng(0).normal(0, 0.01, (4 * net.sizes.width, net.sizes.width))
     return {"pooled": net.layers("vision_model", net.graph.op("MatMul", pixels, filters))}
 
 
@@ -48,20 +48,22 @@ def rate(work: Callable[[bytes], object], files: Iterable[bytes]) -> float:
 
 def run(options: Namespace) -> None:
     encoders.fetch()
-    checkpoint = settings.MODEL_DIR or convert.download()
+    profile = model_cache.profile()
+    checkpoint = settings.MODEL_DIR or convert.download(profile.checkpoint)
     small = photos.found_in(options.photos) or photos.generated(100, (384, 256))
     large = (
         photos.found_in([options.camera]) if options.camera else photos.generated(4, (4000, 3000))
     )
     sessions = [
-        open_session(convert.build(tower, checkpoint, quantised=False), 1)
+        open_session(convert.build(tower, profile, checkpoint, quantised=False), 1)
         for tower in (towers.image_tower, b32_tower)
     ]
 
     def peer(which: int, files: dict[str, bytes]) -> float:
         def encode(jpeg: bytes) -> object:
             return sessions[which].run(
-                None, {"input": patch_rows(Image.open(io.BytesIO(jpeg)).convert("RGB"))}
+                None,
+                {"input": patch_rows(Image.open(io.BytesIO(jpeg)).convert("RGB"), profile.sizes)},
             )
 
         return rate(encode, photos.distinct(files, BASELINE_PHOTOS).values())
@@ -88,10 +90,10 @@ def run(options: Namespace) -> None:
     sessions.clear()
 
     table("Parts", "Work", "cbirsite", "Baseline", "Ratio")
-    text = TextEncoder(model_cache.folder(), settings.CORES)
+    text = TextEncoder(model_cache.folder(), profile.sizes, settings.CORES)
     fast = median_ms(lambda: text("a dog runs along the beach"), 30)
     text.session = open_session(
-        convert.build(towers.text_tower, checkpoint, quantised=False), settings.CORES
+        convert.build(towers.text_tower, profile, checkpoint, quantised=False), settings.CORES
     )
     slow = median_ms(lambda: text("a dog runs along the beach"), 30)
     row("Text to vector, ms, against fp32", fast, slow, slow / fast)
@@ -113,10 +115,15 @@ def run(options: Namespace) -> None:
 
 
 def _region_cost(files: dict[str, bytes]) -> tuple[float, float, float]:
-    encoder, own, whole = ImageEncoder(model_cache.folder()), 0.0, 0.0
+    recipe, encoder = signatures.recipe(), encoders.image_encoder()
+    own = whole = 0.0
+
+    def extract(jpeg: bytes) -> None:
+        signature.extract(render(io.BytesIO(jpeg)).working, recipe, encoder)
+
     for jpeg in files.values():
-        whole += seconds(lambda: signature.extract(render(io.BytesIO(jpeg)).working, encoder))  # noqa: B023
-        specimen = Specimen(render(io.BytesIO(jpeg)).working, encoder)
+        whole += seconds(partial(extract, jpeg))
+        specimen = Specimen(render(io.BytesIO(jpeg)).working, recipe.profile, encoder)
         specimen.encoding  # noqa: B018
         own += seconds(partial(regions.extract, specimen))
     return 1000 * own / len(files), 1000 * (whole - own) / len(files), own / (whole - own)

@@ -1,24 +1,32 @@
 """Builds a large library in the real database, from the signatures of a few real photos."""
 
 from datetime import UTC, datetime, timedelta
-from typing import Any
+from operator import attrgetter
 
 import numpy as np
 from django.contrib.auth.models import User
 from django.core.management.color import no_style
 from django.db import connection
-from django.db.models import Max, Model
+from django.db.models import Max
 
 from benchmarks.synthetic import mixed
+from gallery.batches import insert
 from gallery.models import Album, Change, Membership, Photo, Word
 from gallery.records.changes import changing_many, tick
-from retrieval.engine.signature import FULL_LAYOUT
-from retrieval.models import RegionKeyword, Signature
+from retrieval.models import Analysis, RegionKeyword, Signature
 from retrieval.store import signatures
 
 FIRST_DAY = datetime(2010, 1, 1, tzinfo=UTC)
 DAYS = 5000
 CAMERAS = 100
+# A photo's columns: those made up for each, those of its real photo, and the rest.
+OWN = ["id", "filename", "camera", "taken_at", "added_at", "moment"]
+COPIED = ["sha256", "key", "media_type", "size", "width", "height"]
+PLAIN = {
+    "status": "ready", "stored": True, "attempts": 0, "other_names": "[]", "file_keywords": "[]",
+    "title": "", "error": "", "trashed_for": "",
+    "erasing": False, "damaged": False, "refining": False, "title_typed": False,
+}  # fmt: skip
 
 
 def fill(owner: User, real_ids: list[int], count: int) -> Album:
@@ -30,6 +38,7 @@ def fill(owner: User, real_ids: list[int], count: int) -> Album:
     keywords: dict[int, list[RegionKeyword]] = {}
     for row in RegionKeyword.objects.filter(photo__lte=max(real_ids)):
         keywords.setdefault(row.photo_id, []).append(row)
+    versions, fixed = Analysis.objects.get(pk=real.ids[0]).versions, PLAIN | {"owner": owner.pk}
     first = (Change.objects.aggregate(last=Max("pk"))["last"] or 0) + 1
     random, adapt = np.random.default_rng(first), connection.ops.adapt_datetimefield_value
 
@@ -41,63 +50,38 @@ def fill(owner: User, real_ids: list[int], count: int) -> Album:
         ]
         with changing_many(Album.objects.none()):
             revision = tick()
-            _insert(
-                Photo,
-                "id owner_id sha256 key stored filename other_names title "
-                "media_type size width height camera taken_at added_at moment "
-                "erasing status error attempts damaged title_typed file_keywords trashed_for",
-                [
-                    (
-                        pk,
-                        owner.pk,
-                        source.sha256,
-                        source.key,
-                        True,
-                        f"IMG_{pk}.jpg",
-                        "[]",
-                        "",
-                        source.media_type,
-                        source.size,
-                        source.width,
-                        source.height,
-                        f"Camera {pk % CAMERAS:02}",
-                        moment,
-                        moment,
-                        moment,
-                        False,
-                        "ready",
-                        "",
-                        0,
-                        False,
-                        False,
-                        "[]",
-                        "",
-                    )
-                    for pk, source, moment in zip(ids, sources, moments, strict=True)
-                ],
-            )
-            _insert(
-                Membership,
-                "album_id photo_id moment sheltered",
-                [(album.pk, *row, False) for row in zip(ids, moments, strict=True)],
-            )
-            _insert(Change, "photo revision", [(pk, revision) for pk in ids])
-            _insert(
+            own = [
+                (
+                    pk,
+                    f"IMG_{pk}.jpg",
+                    f"Camera {pk % CAMERAS:02}",
+                    *[moment] * 3,
+                    *attrgetter(*COPIED)(source),
+                    *fixed.values(),
+                )
+                for pk, source, moment in zip(ids, sources, moments, strict=True)
+            ]
+            insert(Photo, [*OWN, *COPIED, *fixed], own)
+            members = [(album.pk, *row, False) for row in zip(ids, moments, strict=True)]
+            insert(Membership, ["album", "photo", "moment", "sheltered"], members)
+            insert(Change, ["photo", "revision"], [(pk, revision) for pk in ids])
+            insert(Analysis, ["photo", "versions"], [(pk, versions) for pk in ids])
+            insert(
                 Word,
-                "photo_id word phrase",
+                ["photo", "word", "phrase"],
                 [(pk, word, f" img {pk} jpg ") for pk in ids for word in ("img", str(pk), "jpg")],
             )
-            _insert(
+            insert(
                 Signature,
-                f"photo_id revision layout vectors {' '.join(shared)}",
+                ["photo", "revision", "recipe", "vectors", *shared],
                 [
-                    (pk, revision, FULL_LAYOUT, vector.tobytes(), *extras[main])
+                    (pk, revision, real.recipe.text, vector.tobytes(), *extras[main])
                     for pk, vector, main in zip(ids, vectors, mains, strict=True)
                 ],
             )
-            _insert(
+            insert(
                 RegionKeyword,
-                "photo_id keyword regions confidence area x y",
+                ["photo", "keyword", "regions", "confidence", "area", "x", "y"],
                 [
                     (pk, row.keyword, str(row.regions), row.confidence, row.area, row.x, row.y)
                     for pk, source in zip(ids, sources, strict=True)
@@ -109,14 +93,3 @@ def fill(owner: User, real_ids: list[int], count: int) -> Album:
         for statement in connection.ops.sequence_reset_sql(no_style(), [Photo]):
             cursor.execute(statement)
     return album
-
-
-def _insert(model: type[Model], columns: str, rows: list[tuple[Any, ...]]) -> None:
-    """Plain SQL: through the ORM a million photos would take ten times as long."""
-    names = [connection.ops.quote_name(name) for name in columns.split()]
-    with connection.cursor() as cursor:
-        cursor.executemany(
-            f"INSERT INTO {model._meta.db_table} ({', '.join(names)}) VALUES "
-            f"({', '.join(['%s'] * len(names))})",
-            rows,
-        )

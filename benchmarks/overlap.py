@@ -9,13 +9,12 @@ from django.contrib.auth.models import User
 
 from retrieval.engine.arrays import Floats, Ints, Mask, best_first
 from retrieval.engine.index.probe import Probe
-from retrieval.engine.ranking.cue import total
-from retrieval.engine.ranking.question import AllOf
+from retrieval.engine.ranking.cue import AllOf, total
 from retrieval.engine.ranking.ranker import Ranker
-from retrieval.search.asking import Asking
+from retrieval.search import planning
 from retrieval.search.query import Query
 from retrieval.search.results import Results
-from retrieval.search.scopes import Scope
+from retrieval.search.scope import Scope
 from retrieval.store import signatures
 
 TOP, QUERIES = 20, 8
@@ -32,15 +31,13 @@ TEXTS = [
 
 
 class ExactScope:
-    """A scope whose shortlist is the best by every photo's full score."""
+    """A scope whose candidates are the best by every photo's full score."""
 
     def __init__(self, scope: Scope, scores: Floats) -> None:
-        self.space, self.sample, self.points, self.scores = (
-            scope.space,
-            scope.sample,
-            scope.points,
-            scores,
-        )
+        self.space = scope.space
+        self.sample = scope.sample
+        self.points = scope.points
+        self.scores = scores
 
     def nearest(self, probe: Probe, allowed: Mask, count: int) -> Ints:
         ids = np.flatnonzero(allowed)
@@ -59,29 +56,30 @@ def measure(user: User, ids: list[int], variants: Mapping[str, dict[str, Any]]) 
         shown = Results(user, query := Query(examples=[photo])).page(0, TOP).hits
         cases.append(("after 20 thumbs", query, {hit.photo: hit.photo % 3 > 0 for hit in shown}))
     served = [Results(user, query, thumbs) for _, query, thumbs in cases]
-    askings = [Asking(user, query, thumbs) for _, query, thumbs in cases]
-    models = [
-        found.ranker.model if found.thumbs else AllOf(asking.cues)
-        for found, asking in zip(served, askings, strict=True)
+    drafts = [planning.resolve(user, query, thumbs) for _, query, thumbs in cases]
+    plans, scope = [planning.plan(draft, "default") for draft in drafts], drafts[0].scope
+    cues = [
+        found.ranker.cue if found.thumbs else AllOf(plan.cues, scope.space)
+        for found, plan in zip(served, plans, strict=True)
     ]
-
-    scope = askings[0].scope
     scores = np.zeros((len(cases), len(scope.members)), np.float32)
     for vectors in signatures.vector_batches(np.flatnonzero(scope.members)):
         points = scope.space.place(vectors)
-        for own, model, asking in zip(scores, models, askings, strict=True):
-            wanted = asking.allowed[points.ids]
+        for own, cue, plan in zip(scores, cues, plans, strict=True):
+            wanted = plan.allowed[points.ids]
             some = points.take(wanted) if wanted.mean() < 0.5 else points
-            own[some.ids] = total(model.contributions(some), len(some))
+            own[some.ids] = total(cue.contributions(some), len(some))
 
     shares: dict[str, list[float]] = {}
-    for (name, _, thumbs), found, asking, own in zip(cases, served, askings, scores, strict=True):
+    for (name, _, thumbs), found, plan, own in zip(cases, served, plans, scores, strict=True):
         if thumbs:  # The same fitted model, on every photo.
-            exact = set(ExactScope(scope, own).nearest(Probe(), found.ranker.allowed, TOP).tolist())
+            exact = set(
+                ExactScope(scope, own)
+                .nearest(Probe.indifferent(scope.space), found.ranker.allowed, TOP)
+                .tolist()
+            )
         else:
-            exact = {
-                hit.photo for hit in Ranker(ExactScope(scope, own), asking.question()).hits(0, TOP)
-            }
+            exact = {hit.photo for hit in Ranker(ExactScope(scope, own), plan).hits(0, TOP)}
         shares.setdefault(f"Overlap, {name}", []).append(
             len(exact & {hit.photo for hit in found.page(0, TOP).hits}) / TOP
         )

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from django.core.exceptions import ValidationError
+from django.http import QueryDict
 from PIL import Image
 
 from benchmarks.measuring import row, seconds, table
@@ -17,7 +18,8 @@ from gallery.imaging.renditions import inspect
 from gallery.importing import junk
 from retrieval.curation import legends
 from retrieval.engine.jpeg.coefficients import without_metadata
-from retrieval.search import phrases
+from retrieval.search import region_conditions
+from retrieval.search.clauses.unwanted_words import UnwantedWords
 
 PIECES = [
     *" \t\n,;\"'-+%/\\.#=1a“”(",
@@ -56,8 +58,11 @@ PARSERS: dict[str, tuple[Callable[[str], object], int]] = {
     "Spreadsheet cells": (lambda typed: list(spreadsheets.write([[typed]])), 90_000),
     "Legend": (legends.read, 100_000),
     "Legend line": (lambda typed: legends.read(f"1 {typed}"), 990),
-    "Search box: unwanted words": (phrases.split_negatives, 2000),
-    "Search box: regions": (phrases.region_conditions, 2000),
+    "Search box: unwanted words": (
+        lambda text: UnwantedWords.recognise(text, QueryDict(mutable=True)),
+        2000,
+    ),
+    "Search box: regions": (region_conditions.region_conditions, 2000),
     "Tag field": (text.split_list, 8000),
 }
 

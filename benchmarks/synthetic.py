@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from retrieval.engine.arrays import Floats, Ints, unit
-from retrieval.engine.components import COMPONENTS, SLICES
+from retrieval.engine.components import COMPONENTS
 from retrieval.engine.signature import Vectors
 from retrieval.engine.space import Space, comparable
 
@@ -20,8 +20,8 @@ def mixed(real: Vectors, count: int, seed: int = 0) -> Iterator[tuple[Ints, Floa
     three other pairs of neighbours. So noise has the directions in which like photos differ.
     """
     random = np.random.default_rng(seed)
-    values = np.concatenate([comparable(real, name) for name in SLICES], axis=1)
-    meaning = Space.fit(real).place(real).values[:, SLICES["semantic"]]
+    values = np.concatenate([comparable(real, name) for name in COMPONENTS], axis=1)
+    meaning = Space.fit(real).place(real).values[:, real.recipe.slices["semantic"]]
     near = np.argsort(-meaning @ meaning.T, axis=1)[:, 1 : NEIGHBOURS + 1]
     for start in range(0, count, CHUNK):
         size = min(CHUNK, count - start)
@@ -35,6 +35,6 @@ def mixed(real: Vectors, count: int, seed: int = 0) -> Iterator[tuple[Ints, Floa
             blend += 0.2 * (values[other] - values[near[other, pick]])
         for name, component in COMPONENTS.items():
             if component.rooted:
-                blend[:, SLICES[name]] **= 2
-        blend[:, SLICES["semantic"]] = unit(blend[:, SLICES["semantic"]])
+                blend[:, real.recipe.slices[name]] **= 2
+        blend[:, real.recipe.slices["semantic"]] = unit(blend[:, real.recipe.slices["semantic"]])
         yield main, blend.astype(np.float16)

@@ -28,11 +28,11 @@ def start_worker(**_: Any) -> None:
 
 @signals.worker_ready.connect
 def start_sweeping(sender: Any, **_: Any) -> None:
-    from retrieval.jobs import sweep  # noqa: PLC0415 (Django is set up only by now)
+    from retrieval import tasks  # noqa: PLC0415 (Django is set up only by now)
+    from retrieval.jobs import sweep  # noqa: PLC0415
 
-    threading.Thread(
-        target=sweep.sweep_forever, args=[sorted(sender.app.amqp.queues.consume_from)], daemon=True
-    ).start()
+    arguments = [sorted(sender.app.amqp.queues.consume_from), tasks.describe_worker]
+    threading.Thread(target=sweep.sweep_forever, args=arguments, daemon=True).start()
 
 
 @signals.worker_shutting_down.connect

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from django.db import DatabaseError, connection
 from django.http import HttpRequest, HttpResponse, JsonResponse
 
-from gallery.management.base import is_migrated
+from gallery.migrating import is_migrated
 
 Handler = Callable[[HttpRequest], HttpResponse]
 
@@ -20,7 +20,7 @@ def answer_health_checks(get_response: Handler) -> Handler:
         try:
             with connection.cursor() as cursor:
                 cursor.execute("SELECT 1")
-            migrated = migrated or is_migrated()
+            migrated = migrated or is_migrated(connection)
         except DatabaseError:
             return JsonResponse({"status": "the database is away"}, status=503)
         return JsonResponse(

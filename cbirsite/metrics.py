@@ -12,6 +12,7 @@ from prometheus_client.registry import Collector
 
 from cbirsite import status
 from cbirsite.health import Handler
+from retrieval.jobs import workers
 
 logger = logging.getLogger("cbirsite.requests")
 
@@ -70,9 +71,7 @@ class Library(Collector):
             "Photos that could not be indexed",
             status.failed_photos().count(),
         )
-        yield GaugeMetricFamily(
-            "cbirsite_workers", "Workers seen lately", status.live_workers().count()
-        )
+        yield GaugeMetricFamily("cbirsite_workers", "Workers seen lately", workers.live().count())
 
 
 def exposition() -> bytes:

@@ -9,6 +9,9 @@ from django.conf import settings
 from django.core.management import CommandError
 from django.db import DatabaseError, NotSupportedError, connection
 
+from gallery.migrating import refuse_newer
+from retrieval.engine.profiles import PROFILES
+
 # SQLite's log needs memory that all its users share, and locks that work.
 NETWORK_FILE_SYSTEMS = {
     "nfs",
@@ -24,11 +27,14 @@ LEAST_PGVECTOR = (0, 8)
 
 
 def check() -> None:
+    if settings.MODEL not in PROFILES:
+        raise CommandError(f"CBIR_MODEL is “{settings.MODEL}”. It can be: {', '.join(PROFILES)}.")
     try:
         if connection.vendor == "sqlite":
             _check_sqlite()
         else:
             _check_postgresql()
+        refuse_newer(connection)
     except NotSupportedError as error:
         raise CommandError(f"This database is too old: {error}") from error
     except DatabaseError as error:

@@ -26,6 +26,7 @@ DATA_DIR = (
 CACHE_DIR = (
     Path(env("CBIR_CACHE_DIR") or platformdirs.user_cache_dir("cbirsite")).expanduser().resolve()
 )
+MODEL = env("CBIR_MODEL") or "base"  # the name of an encoder profile
 MODEL_DIR = Path(os.environ["CBIR_MODEL_DIR"]).expanduser() if env("CBIR_MODEL_DIR") else None
 
 DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -5,16 +5,15 @@ from dataclasses import dataclass
 
 from django.conf import settings
 from django.db import connection
-from django.db.models import QuerySet
+from django.db.models import Count, QuerySet
 
 from gallery.models import Photo
 from gallery.models.jobs import Status
-from retrieval.engine.encoder import spec
-from retrieval.jobs.sweep import live_workers
-from retrieval.models import Classifier, Evaluation, Extraction, Worker
+from retrieval.analysis import steps
+from retrieval.analysis.stages import STAGES
+from retrieval.jobs import workers
+from retrieval.models import Classifier, Evaluation, IndexingCount, Worker
 from retrieval.store import model_cache
-
-__all__ = ["Report", "failed_photos", "live_workers", "photos_indexed", "queue_depths", "report"]
 
 FAILURES_SHOWN = 50
 
@@ -28,11 +27,22 @@ class Failure:
 
 
 @dataclass(frozen=True)
+class StageReport:
+    name: str
+    label: str
+    version: int
+    waiting: int
+    failed: int
+    failures: list[Failure]
+
+
+@dataclass(frozen=True)
 class Report:
     queues: dict[str, int]
     indexed: int
     failed: int
     failures: list[Failure]
+    stages: list[StageReport]
     damaged: int
     workers: list[Worker]
     model: str
@@ -41,10 +51,15 @@ class Report:
     database: str
     free_bytes: int
 
+    @property
+    def has_failures(self) -> bool:
+        return bool(self.failed or any(stage.failed for stage in self.stages))
+
 
 def queue_depths() -> dict[str, int]:
     return {
         "indexing": Photo.objects.filter(status=Status.PENDING, trashed_at=None).count(),
+        "refining": steps.waiting().count(),
         "training": sum(
             jobs.objects.filter(status=Status.PENDING).count() for jobs in (Classifier, Evaluation)
         ),
@@ -52,7 +67,7 @@ def queue_depths() -> dict[str, int]:
 
 
 def photos_indexed() -> int:
-    return Extraction.read().indexed
+    return IndexingCount.read().indexed
 
 
 def failed_photos() -> QuerySet[Photo]:
@@ -68,11 +83,33 @@ def report() -> Report:
         indexed=photos_indexed(),
         failed=failed_photos().count(),
         failures=[Failure(*row) for row in failures],
+        stages=_stages(),
         damaged=Photo.objects.filter(damaged=True).count(),
-        workers=list(live_workers()),
-        model=spec.REPOSITORY,
+        workers=list(workers.live()),
+        model=model_cache.profile().checkpoint.repository,
         model_ready=model_cache.is_ready(),
         model_state=model_cache.state(),
         database=connection.display_name,
         free_bytes=shutil.disk_usage(settings.DATA_DIR).free,
     )
+
+
+def _stages() -> list[StageReport]:
+    waiting, failed = (
+        dict(rows.values_list("stage").annotate(Count("pk")))
+        for rows in (steps.waiting(), steps.failed())
+    )
+    failures = steps.failed().values_list(
+        "photo", "photo__owner__username", "photo__filename", "error"
+    )
+    return [
+        StageReport(
+            stage.name,
+            stage.label,
+            stage.version,
+            waiting.get(stage.name, 0),
+            failed.get(stage.name, 0),
+            [Failure(*row) for row in failures.filter(stage=stage.name)[:FAILURES_SHOWN]],
+        )
+        for stage in STAGES
+    ]

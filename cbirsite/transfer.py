@@ -30,6 +30,7 @@ from tqdm import tqdm
 from gallery import disk
 from gallery.batches import batches
 from gallery.media import files
+from gallery.migrating import refuse_newer
 from gallery.models import Album, Change, Photo
 from gallery.records.changes import recount
 from gallery.storage import ORIGINALS
@@ -171,6 +172,7 @@ def _opened(path: Path) -> Iterator[None]:
     )
     connections[OTHER] = DatabaseWrapper(configured[DEFAULT_DB_ALIAS], OTHER)
     try:
+        refuse_newer(connections[OTHER])
         executor = MigrationExecutor(connections[OTHER])
         executor.migrate(executor.loader.graph.leaf_nodes())
         yield

@@ -18,6 +18,7 @@ from gallery import access
 from gallery.api.common import Changed, Out
 from gallery.importing import reports
 from gallery.models import Photo
+from retrieval.analysis import steps
 from retrieval.store import model_cache
 
 
@@ -66,11 +67,21 @@ class WorkerOut(Out):
     seen_at = serializers.DateTimeField()
 
 
+class StageOut(Out):
+    name = serializers.CharField()
+    label = serializers.CharField()  # type: ignore[assignment]
+    version = serializers.IntegerField()
+    waiting = serializers.IntegerField(help_text="Photos that are to be refined by it.")
+    failed = serializers.IntegerField(help_text="Photos that lack it, and are found all the same.")
+    failures = FailureOut(many=True)
+
+
 class StatusOut(Out):
     queues = serializers.DictField(child=serializers.IntegerField())
     indexed = serializers.IntegerField()
     failed = serializers.IntegerField()
     failures = FailureOut(many=True)
+    stages = StageOut(many=True)
     damaged = serializers.IntegerField(help_text="Originals that a check or backup found damaged.")
     workers = WorkerOut(many=True)
     model = serializers.CharField()
@@ -90,6 +101,7 @@ class StatusViewSet(viewsets.ViewSet):
     @extend_schema(request=None, responses=Changed)
     @action(detail=False, methods=["post"])
     def retry(self, request: Request) -> Response:
-        """Queue every failed photo again. For admins."""
+        """Queue every failed photo, and every stage that failed for a photo, again. For admins."""
         access.admin(request)
-        return Response({"changed": reports.retry(Photo.objects.filter(trashed_at=None))})
+        photos = reports.retry(Photo.objects.filter(trashed_at=None))
+        return Response({"changed": photos + steps.retry_failed()})

@@ -1,8 +1,9 @@
-"""Some SQLite builds allow only 999 variables in a statement."""
+"""Reading and writing many rows. Some SQLite builds allow only 999 variables in a statement."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
+from django.db import connection
 from django.db.models import Model, QuerySet
 from more_itertools import chunked
 
@@ -25,3 +26,12 @@ def in_order(model: type[M], ids: Iterable[int]) -> Iterator[M]:
     for batch in batches(ids):
         rows = model._default_manager.in_bulk(batch)
         yield from (rows[pk] for pk in batch if pk in rows)
+
+
+def insert(model: type[Model], fields: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
+    """Rows of values that the database takes as they are. `bulk_create` is ten times slower."""
+    columns = {field.name: field.column for field in model._meta.concrete_fields}
+    names = ", ".join(connection.ops.quote_name(str(columns[name])) for name in fields)
+    places = ", ".join(["%s"] * len(fields))
+    with connection.cursor() as cursor:
+        cursor.executemany(f"INSERT INTO {model._meta.db_table} ({names}) VALUES ({places})", rows)

@@ -1,11 +1,20 @@
 from typing import Any
 
+from django.apps import AppConfig
 from django.contrib.auth.models import Group, User
-from django.db.models.signals import post_migrate, pre_delete, pre_save
+from django.db import connections
+from django.db.models.signals import post_migrate, pre_delete, pre_migrate, pre_save
 from django.dispatch import receiver
 
 from gallery.access import CURATORS
+from gallery.migrating import refuse_newer
 from gallery.organising import erasing
+
+
+@receiver(pre_migrate)
+def refuse_a_newer_library(app_config: AppConfig, using: str, **_: Any) -> None:
+    if app_config.label == "gallery":  # It is sent once for each app.
+        refuse_newer(connections[using])
 
 
 @receiver(post_migrate)

@@ -8,3 +8,5 @@ photos_pending = Signal()
 photos_erasing = Signal()
 # Sent inside the transaction, with the `photo` whose file now holds other bytes.
 photo_edited = Signal()
+# Sent inside the transaction, before the `source` category gives way to the `target`.
+category_merged = Signal()

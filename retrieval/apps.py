@@ -6,4 +6,3 @@ class RetrievalConfig(AppConfig):
 
     def ready(self) -> None:
         from retrieval import receivers  # noqa: F401, PLC0415 (they listen to the gallery)
-        from retrieval.jobs import waking  # noqa: F401, PLC0415 (they listen to the gallery)

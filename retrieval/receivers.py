@@ -1,16 +1,23 @@
-"""Keeps what is computed in step when the gallery erases or edits a photo."""
+"""Keeps what is computed in step with the gallery.
+
+Every process loads this, the supervisor too, so it imports the engine only when it must.
+"""
 
 from typing import Any
 
-from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.dispatch import receiver
 
-from gallery.models import Photo
+from gallery.models import Category, Photo
 from gallery.models.jobs import RESTARTED, Status
-from gallery.signals import photo_edited, photos_erasing
+from gallery.signals import category_merged, photo_edited, photos_erasing, photos_pending
 from retrieval.jobs.waking import wake
-from retrieval.models import Classifier, Evaluation, Example, Fingerprint, StreamKey
+from retrieval.models import Classifier, Evaluation, Search, TrainingItem
+
+
+@receiver(photos_pending)
+def wake_indexer(**_: Any) -> None:
+    wake("index_photos")
 
 
 @receiver(photos_erasing)
@@ -20,19 +27,26 @@ def forget_photos(photos: QuerySet[Photo], **_: Any) -> None:
         for evaluation in Evaluation.objects.filter(album__owner__in=photos.values("owner")):
             if (report := evaluation.report_without(ids)) != evaluation.report:
                 Evaluation.objects.filter(pk=evaluation.pk).update(report=report)
-        transaction.on_commit(lambda: wake("tidy"))  # for the index's copy of their vectors
+        wake("tidy")  # for the index's copy of their vectors
 
 
 @receiver(photo_edited)
 def forget_old_bytes(photo: Photo, **_: Any) -> None:
-    """The signature stays, so that searches find the photo until it has been indexed again."""
-    Fingerprint.objects.filter(photo=photo).delete()
-    StreamKey.objects.filter(photo=photo).delete()
+    from retrieval.analysis import steps  # noqa: PLC0415
+
+    steps.forget(photo)
+
+
+@receiver(category_merged)
+def follow_merged_category(source: Category, target: Category, **_: Any) -> None:
+    for search in Search.objects.select_for_update().filter(query__category=source.pk):
+        search.query["category"] = target.pk
+        search.save(update_fields=["query"])
 
 
 def _unlearn(photos: QuerySet[Photo], ids: set[int]) -> None:
-    """A model holds its examples' vectors, so it goes, and is trained again when it is needed."""
-    taught = Example.objects.filter(photo__in=photos).values("classifier")
+    """A classifier holds its photos' vectors, so it goes, and is trained again when needed."""
+    taught = TrainingItem.objects.filter(photo__in=photos).values("classifier")
     versions = Classifier.objects.filter(pk__in=taught)
     versions.update(arrays=b"", trained_at=None)
     versions.filter(Q(active=True) | Q(status=Status.PENDING)).update(progress=0, **RESTARTED)

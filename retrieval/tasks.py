@@ -1,77 +1,63 @@
-"""Celery tasks. A message carries no work: it only says that some may be waiting in the rows."""
+"""All that workers do. A message carries no work: it only says that some may be in the rows."""
 
-import logging
-import threading
-from collections.abc import Callable
-from functools import wraps
-
-from celery import shared_task
+from django.contrib.sessions.models import Session
+from django.utils import timezone
 
 from gallery import disk
-from gallery.media import faults, loose_files
+from gallery.media import loose_files
 from gallery.organising import erasing
-from retrieval.analysis import duplicates, indexing, stream_keys
-from retrieval.curation import classifiers
+from retrieval.analysis import indexing, refining
+from retrieval.curation import classifiers, training
 from retrieval.curation.evaluation import runs
-from retrieval.jobs import leases, runner
+from retrieval.jobs import leases, runner, workers
+from retrieval.jobs.sweep import task
+from retrieval.jobs.waking import wake
 from retrieval.models import Evaluation
-from retrieval.store import index
-
-logger = logging.getLogger(__name__)
-
-OUTAGE_SECONDS = 3
+from retrieval.search import history
+from retrieval.store import index, model_cache, signatures
 
 
-def one_at_a_time(work: Callable[[], None]) -> Callable[[], None]:
-    """A call during a run returns at once, and that run then goes round again."""
-    running, wanted = threading.Lock(), threading.Event()
-
-    @wraps(work)
-    def run() -> None:
-        wanted.set()
-        while wanted.is_set() and not leases.stopping.is_set() and running.acquire(blocking=False):
-            try:
-                wanted.clear()
-                work()
-            except Exception as error:
-                if not faults.is_outage(error):
-                    raise
-                logger.warning("Work waits, and will be tried again: %s", error)
-                leases.stopping.wait(OUTAGE_SECONDS)
-            finally:
-                running.release()
-
-    return run
+def describe_worker() -> dict[str, object]:
+    return {"has_model": model_cache.is_ready(), "recipe": signatures.recipe().digest}
 
 
-@shared_task
-@one_at_a_time
+@task(is_due=lambda: leases.unclaimed(indexing.waiting()).exists())
 def index_photos() -> None:
     indexing.index_waiting()
+    wake("refine_photos")
 
 
-@shared_task
-@one_at_a_time
+@task(every_seconds=5)
+def refine_photos() -> None:
+    refining.refine_until(indexing.waiting().exists)
+
+
+@task(every_seconds=5)
 def tidy() -> None:
     # Whatever frees room comes first, since the rest may need some.
     loose_files.sweep()
     erasing.erase_marked(seconds=30)
     disk.refill_reserve()
-    index.backend().sync()
+    index.sync()
 
 
-@shared_task
-@one_at_a_time
-def compare_lookalikes() -> None:
-    duplicates.compare_waiting(lambda: leases.stopping.is_set() or indexing.waiting().exists())
+@task(every_seconds=600)
+def expire() -> None:
+    history.expire()
+    Session.objects.filter(expire_date__lt=timezone.now()).delete()
+    workers.forget_dead()
+    erasing.flush_database_log()
 
 
-@shared_task
-@one_at_a_time
+def _has_jobs() -> bool:
+    classifiers.retrain_if_stale()
+    waiting = (classifiers.runnable(), Evaluation.objects.all())
+    return any(leases.unclaimed(jobs).exists() for jobs in waiting)
+
+
+@task(is_due=_has_jobs)
 def run_jobs() -> None:
-    while (
-        runner.run_next(classifiers.runnable(), classifiers.run)
-        or runner.run_next(Evaluation.objects.all(), runs.run)
-        or stream_keys.read_requested()
+    while runner.run_next(classifiers.runnable(), training.run) or runner.run_next(
+        Evaluation.objects.all(), runs.run
     ):
         pass

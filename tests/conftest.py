@@ -7,8 +7,7 @@ from django.core.management import call_command
 from hypothesis import settings as hypothesis
 
 from retrieval.engine import signature
-from retrieval.search import scopes
-from retrieval.store import encoders, index, model_cache, snapshots
+from retrieval.store import caches, encoders, index, model_cache
 from tests import pictures
 from tests.people import Person
 from tools.servers import Site
@@ -36,8 +35,7 @@ def model():
 
 
 def forget_library():
-    snapshots.forget()
-    scopes.forget()
+    caches.forget_library()
     django_cache.clear()
     index.backend().clear()
 
@@ -88,3 +86,12 @@ def site(model, tmp_path):
     """The real server and worker, not yet started."""
     with Site(tmp_path / "data") as started:
         yield started
+
+
+@pytest.fixture(scope="module")
+def running(model, tmp_path_factory):
+    """One site for a whole module, with its first account as `script`."""
+    with Site(tmp_path_factory.mktemp("site") / "data") as site:
+        site.start()
+        site.script = site.claim()
+        yield site

@@ -38,6 +38,7 @@ def multipart(parts):
 def work():
     """What a worker would do, here and now."""
     tasks.index_photos()
+    tasks.refine_photos()
     classifiers.retrain_if_stale(quiet=timedelta(0))
     tasks.run_jobs()
 

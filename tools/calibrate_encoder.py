@@ -1,6 +1,6 @@
 """Remake the activation peaks that int8 conversion smooths by: python -m tools.calibrate_encoder
 
-The photos are scikit-image's samples. Raise the encoder's VERSION when the result changes.
+The photos are scikit-image's samples. Change the profile's `mark` when the result changes.
 """
 
 from collections.abc import Iterable, Iterator
@@ -16,7 +16,8 @@ from retrieval.engine.encoder.graph import Graph
 from retrieval.engine.encoder.runtime import TextEncoder, open_session, patch_rows
 from retrieval.engine.encoder.towers import image_tower, text_tower
 from retrieval.engine.encoder.transformer import Transformer
-from tools.samples import converted_model
+from retrieval.engine.profiles.profile import PEAKS_FILE, Profile
+from tools.samples import chosen_profile, converted_model
 
 # None of these is among the tests' reference inputs.
 PHOTOS = (
@@ -43,9 +44,12 @@ def photo_views() -> Iterator[Image.Image]:
         yield photo.crop((0, 0, photo.width * 2 // 3, photo.height * 2 // 3))
 
 
-def input_peaks(tower: convert.Tower, inputs: Iterable[Floats]) -> dict[str, Floats]:
+def input_peaks(
+    profile: Profile, tower: convert.Tower, inputs: Iterable[Floats]
+) -> dict[str, Floats]:
     graph = Graph()
-    net = Transformer(graph, convert.read_weights(convert.download()), peaks=None)
+    weights = convert.read_weights(convert.download(profile.checkpoint))
+    net = Transformer(graph, profile.sizes, weights, peaks=None)
     tower(net)
     probes = {
         name: graph.op("ReduceMax", graph.op("Abs", value), [0], keepdims=0)
@@ -60,12 +64,13 @@ def input_peaks(tower: convert.Tower, inputs: Iterable[Floats]) -> dict[str, Flo
 
 
 def main() -> None:
-    with converted_model(quantised=False) as folder:
-        texts = [*map(TextEncoder(folder).token_rows, TEXTS)]
-    peaks = input_peaks(image_tower, map(patch_rows, photo_views())) | input_peaks(
-        text_tower, texts
-    )
-    np.savez_compressed(convert.PEAKS_PATH, allow_pickle=False, **peaks)
+    profile = chosen_profile()
+    with converted_model(profile, quantised=False) as folder:
+        texts = [*map(TextEncoder(folder, profile.sizes).token_rows, TEXTS)]
+    photos = (patch_rows(view, profile.sizes) for view in photo_views())
+    peaks = input_peaks(profile, image_tower, photos) | input_peaks(profile, text_tower, texts)
+    profile.data.mkdir(exist_ok=True)
+    np.savez_compressed(profile.data / PEAKS_FILE, allow_pickle=False, **peaks)
 
 
 if __name__ == "__main__":

@@ -6,23 +6,30 @@ from pathlib import Path
 
 import numpy as np
 
-from retrieval.engine import signature, typical
-from retrieval.engine.components import SLICES
+from retrieval.engine import signature
+from retrieval.engine.components import COMPONENTS
 from retrieval.engine.encoder.runtime import ImageEncoder, TextEncoder
+from retrieval.engine.profiles.profile import TYPICAL_FILE
+from retrieval.engine.recipe import recipe_of
 from retrieval.engine.space import comparable
 from tools.calibrate_encoder import TEXTS
-from tools.samples import converted_model, describe_all, training_paths
+from tools.samples import chosen_profile, converted_model, describe_all, training_paths
 
 
 def main() -> None:
     paths = [*training_paths(map(Path, sys.argv[1:]))][::3]
-    with converted_model() as model:
-        signatures = describe_all(partial(signature.extract, encoder=ImageEncoder(model)), paths)
-        text = np.mean([*map(TextEncoder(model), TEXTS)], axis=0)
-    vectors = signature.unpack([(0, each.layout, each.vectors) for each in signatures])
-    parts = {name: comparable(vectors, name) for name in SLICES}
+    profile = chosen_profile()
+    recipe = recipe_of(profile)
+    with converted_model(profile) as model:
+        signatures = describe_all(
+            partial(signature.extract, recipe=recipe, encoder=ImageEncoder(model, profile.sizes)),
+            paths,
+        )
+        text = np.mean([*map(TextEncoder(model, profile.sizes), TEXTS)], axis=0)
+    vectors = signature.unpack(recipe, [(0, each.recipe, each.vectors) for each in signatures])
+    parts = {name: comparable(vectors, name) for name in COMPONENTS}
     by_component = {name: [part.mean(axis=0), part.var(axis=0)] for name, part in parts.items()}
-    np.savez_compressed(typical.PATH, allow_pickle=False, text=text, **by_component)
+    np.savez_compressed(profile.data / TYPICAL_FILE, allow_pickle=False, text=text, **by_component)
 
 
 if __name__ == "__main__":

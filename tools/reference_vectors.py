@@ -11,9 +11,9 @@ import torch
 from PIL import Image
 from transformers import AutoModel, AutoProcessor
 
-from retrieval.engine.encoder import spec
+from retrieval.engine.profiles.base import PROFILE
 
-TARGET = Path(__file__).parents[1] / "tests/engine/encoder/reference_vectors.npz"
+TARGET = Path(__file__).parents[1] / "tests/retrieval/engine/encoder/reference_vectors.npz"
 PHOTOS = ["astronaut.png", "coffee.png", "chelsea.png", "rocket.jpg", "text.png", "cell.png"]
 TEXTS = [
     "cat",
@@ -27,14 +27,15 @@ TEXTS = [
 
 
 def main() -> None:
-    model = AutoModel.from_pretrained(spec.REPOSITORY, revision=spec.REVISION).eval()
-    processor = AutoProcessor.from_pretrained(spec.REPOSITORY, revision=spec.REVISION)
+    source, sizes = PROFILE.checkpoint, PROFILE.sizes
+    model = AutoModel.from_pretrained(source.repository, revision=source.revision).eval()
+    processor = AutoProcessor.from_pretrained(source.repository, revision=source.revision)
     inputs = processor(
         images=[Image.open(Path(skimage.data.data_dir) / name).convert("RGB") for name in PHOTOS],
         text=[text.lower() for text in TEXTS],
         padding="max_length",
         truncation=True,
-        max_length=spec.TEXT_LENGTH,
+        max_length=sizes.text_length,
         return_tensors="pt",
     )
     with torch.no_grad():
@@ -45,7 +46,7 @@ def main() -> None:
         texts=TEXTS,
         image_vectors=outputs.image_embeds.numpy(),
         text_vectors=outputs.text_embeds.numpy(),
-        first_patch_row=outputs.vision_model_output.last_hidden_state[:, : spec.GRID_SIDE]
+        first_patch_row=outputs.vision_model_output.last_hidden_state[:, : sizes.grid_side]
         .numpy()
         .astype(np.float16),
     )

@@ -1,4 +1,4 @@
-"""Photos and encoders for the tools that fit the shipped data."""
+"""Photos and encoders for the tools that fit the shipped data of CBIR_MODEL's profile."""
 
 import os
 import tempfile
@@ -10,14 +10,22 @@ from typing import TypeVar
 
 from gallery.imaging.renditions import render
 from retrieval.engine.encoder import convert
+from retrieval.engine.profiles import PROFILES
+from retrieval.engine.profiles.profile import Profile
 
 T = TypeVar("T")
 
 
+def chosen_profile() -> Profile:
+    return PROFILES[os.environ.get("CBIR_MODEL") or "base"]
+
+
 @contextmanager
-def converted_model(quantised: bool = True) -> Iterator[Path]:
+def converted_model(profile: Profile, quantised: bool = True) -> Iterator[Path]:
     with tempfile.TemporaryDirectory() as scratch:
-        convert.convert(convert.download(), Path(scratch) / "model", quantised)
+        convert.convert(
+            profile, convert.download(profile.checkpoint), Path(scratch) / "model", quantised
+        )
         yield Path(scratch) / "model"
 
 

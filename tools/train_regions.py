@@ -5,7 +5,7 @@
 SCENES is SIFT Flow (Liu, Yuen and Torralba, 2011): images/, masks/ and classes.txt. Every third
 photo is held out. PHOTOS are unlabelled folders; where they have subfolders, every second one is
 held out. They teach "none of these" and regions beside people and animals, and are
-model-labelled. Raise the version of the regions component when the result changes.
+model-labelled. Change the profile's `mark` when the result changes.
 """
 
 import argparse
@@ -21,9 +21,15 @@ from sklearn.linear_model import LogisticRegression
 from retrieval.engine.arrays import Floats, Ints, unit
 from retrieval.engine.components.component import Specimen
 from retrieval.engine.encoder.runtime import ImageEncoder, TextEncoder
+from retrieval.engine.profiles.profile import (
+    CODEBOOK_FILE,
+    REGION_CLASSIFIER_FILE,
+    Codebook,
+    Profile,
+    Sizes,
+)
 from retrieval.engine.regions import segmentation, tokens
-from retrieval.engine.regions.keywords import CLASSIFIER_PATH
-from tools.samples import converted_model, describe_all, training_paths
+from tools.samples import chosen_profile, converted_model, describe_all, training_paths
 
 KEYWORDS = {
     "sky": ["sky"],
@@ -54,8 +60,8 @@ class Sample:
     block_tokens: Floats
 
 
-def sample(encoder: ImageEncoder, working_jpeg: bytes) -> Sample:
-    specimen = Specimen(working_jpeg, encoder)
+def sample(profile: Profile, encoder: ImageEncoder, working_jpeg: bytes) -> Sample:
+    specimen = Specimen(working_jpeg, profile, encoder)
     patches = specimen.encoding.patches
     return Sample(
         specimen.encoding.pooled,
@@ -80,14 +86,14 @@ def true_classes(scenes: Path, path: Path, photo: Sample) -> Ints:
     )
 
 
-def fit_codebook(scenes: list[Sample], others: list[Sample]) -> tokens.Codebook:
+def fit_codebook(sizes: Sizes, scenes: list[Sample], others: list[Sample]) -> Codebook:
     parts = [np.concatenate([s.region_tokens, s.block_tokens]) for s in scenes * 3 + others]
     values = np.concatenate(parts)
     mean, spread = values.mean(axis=0), values.std(axis=0)
     standard = (values - mean) / spread
-    axes = np.linalg.eigh(standard.T @ standard)[1][:, ::-1][:, : tokens.SIZE]
-    clusters = KMeans(tokens.WORDS, n_init=1, random_state=0).fit(unit(standard @ axes))
-    return tokens.Codebook(mean, axes / spread[:, None], unit(clusters.cluster_centers_))
+    axes = np.linalg.eigh(standard.T @ standard)[1][:, ::-1][:, : sizes.part]
+    clusters = KMeans(sizes.words, n_init=1, random_state=0).fit(unit(standard @ axes))
+    return Codebook(mean, axes / spread[:, None], unit(clusters.cluster_centers_))
 
 
 def fit_classifier(
@@ -110,13 +116,15 @@ def main() -> None:
     parser.add_argument("photos", type=Path, nargs="+")
     args = parser.parse_args()
     paths = [path for i, path in enumerate(sorted((args.scenes / "images").iterdir())) if i % 3]
-    with converted_model() as folder:
-        describe, text = partial(sample, ImageEncoder(folder)), TextEncoder(folder)
+    profile = chosen_profile()
+    with converted_model(profile) as folder:
+        describe = partial(sample, profile, ImageEncoder(folder, profile.sizes))
+        text = TextEncoder(folder, profile.sizes)
         scenes = describe_all(describe, paths)
         others = describe_all(describe, training_paths(args.photos))
         inside, outside = (np.array([*map(text, prompts)]) for prompts in (INDOORS, OUTDOORS))
 
-    book = fit_codebook(scenes, others)
+    book = fit_codebook(profile.sizes, scenes, others)
 
     def vectors(photos: list[Sample]) -> Floats:
         return book.reduce(np.concatenate([photo.region_tokens for photo in photos]))
@@ -132,9 +140,12 @@ def main() -> None:
         outdoors=vectors([photo for photo in others if indoorness(photo) < -CLEAR_MARGIN]),
     )
     halves = {name: array.astype(np.float16) for name, array in vars(book).items()}
-    np.savez_compressed(tokens.CODEBOOK_PATH, allow_pickle=False, **halves)
+    np.savez_compressed(profile.data / CODEBOOK_FILE, allow_pickle=False, **halves)
     np.savez_compressed(
-        CLASSIFIER_PATH, keywords=[*KEYWORDS], weights=model.coef_.T, biases=model.intercept_
+        profile.data / REGION_CLASSIFIER_FILE,
+        keywords=[*KEYWORDS],
+        weights=model.coef_.T,
+        biases=model.intercept_,
     )
 
 

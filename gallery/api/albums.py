@@ -21,7 +21,10 @@ Outcome = ImportItem.Outcome
 
 class CountsOut(Out):
     total = serializers.IntegerField()
-    ready = serializers.IntegerField(help_text="Searchable with every component.")
+    ready = serializers.IntegerField(help_text="Found by example, by words and by metadata.")
+    refining = serializers.IntegerField(
+        help_text="Of those that are ready, how many still wait for a slow stage or a backfill."
+    )
     failed = serializers.IntegerField()
 
 
@@ -218,5 +221,5 @@ def _arrival(arrival: Arrival) -> dict[str, object]:
         "reason": item.reason or None,
         "skipped": item.outcome == Outcome.SKIPPED,
         "restored": item.outcome == Outcome.RESTORED,
-        "report": item.batch_id,
+        "report": item.imported_in_id,
     }

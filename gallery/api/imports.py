@@ -102,5 +102,5 @@ class ImportViewSet(common.ViewSet):
     def retry(self, request: Request, pk: int) -> Response:
         """Queue its failed photos again."""
         user = access.signed_in(request)
-        failed = access.photos(user, "edit").filter(arrivals__batch=reports.get(user, pk))
+        failed = access.photos(user, "edit").filter(arrivals__imported_in=reports.get(user, pk))
         return Response({"changed": reports.retry(failed)})

@@ -44,29 +44,32 @@ class Arrival:
         return self.item.reason == LEFT_OUT
 
 
-def twins(batch: Import, digests: list[str]) -> QuerySet[Photo]:
+def twins(import_: Import, digests: list[str]) -> QuerySet[Photo]:
     """The photos that such bytes may be taken for. To an editor, no others exist."""
-    photos = Photo.objects.filter(owner=batch.album.owner_id, sha256__in=digests, erasing=False)
-    if batch.user and batch.user_id != batch.album.owner_id:
-        editable = photos.filter(access.photo_filter(batch.user, "edit"))
-        return editable.exclude(departures__album=batch.album)
+    photos = Photo.objects.filter(owner=import_.album.owner_id, sha256__in=digests, erasing=False)
+    if import_.user and import_.user_id != import_.album.owner_id:
+        editable = photos.filter(access.photo_filter(import_.user, "edit"))
+        return editable.exclude(departures__album=import_.album)
     return photos
 
 
 class Recording:
     """One transaction's worth of files. A `rescan` brings back nothing that was thrown out."""
 
-    def __init__(self, batch: Import, rescan: bool, note: Note) -> None:
-        self.batch, self.album, self.rescan, self.note = batch, batch.album, rescan, note
+    def __init__(self, import_: Import, rescan: bool, note: Note) -> None:
+        self.import_ = import_
+        self.album = import_.album
+        self.rescan = rescan
+        self.note = note
         self.fresh: list[Arrival] = []
         self.joining: list[Photo] = []
 
     def record(self, arrivals: list[Arrival]) -> None:
-        assert self.batch.user
+        assert self.import_.user
         offered = [(arrival, arrival.photo) for arrival in arrivals if arrival.photo]
         with changing() as edit:
             # The album may have been deleted or unshared since the request began.
-            access.album(self.batch.user, self.album.pk, "edit")
+            access.album(self.import_.user, self.album.pk, "edit")
             self._read_library(offered)
             edit.include(self.by_id)
             for arrival, new in offered:
@@ -85,7 +88,7 @@ class Recording:
             Departure.objects.filter(**here)
         )
         # Of several twins, the one that this album knows, and then one that is not in the trash.
-        found = twins(self.batch, digests).annotate(known=has_been_here)
+        found = twins(self.import_, digests).annotate(known=has_been_here)
         self.known = {photo.pk for photo in found if photo.known}
         self.candidates: list[Photo] = sorted(
             found, key=lambda photo: (photo.pk not in self.known, bool(photo.trashed_at), photo.pk)
@@ -98,7 +101,7 @@ class Recording:
         departures = self.album.departures.filter(photo__in=self.by_id)
         self.taken_out = set(departures.filter(file_gone=False).values_list("photo", flat=True))
         marks = {mark for arrival, _ in offered for mark in arrival.marks}
-        self.erased = erasures.known(owner, marks) if self.batch.user_id == owner else set()
+        self.erased = erasures.known(owner, marks) if self.import_.user_id == owner else set()
 
     def _decide(self, arrival: Arrival, new: Photo) -> None:
         continued = self.by_id.get(arrival.incoming.continues or 0)

@@ -32,19 +32,23 @@ Outcome = ImportItem.Outcome
 BATCH = 50
 
 
-def receive(batch: Import, incoming: Iterable[Incoming], rescan: bool = False) -> Iterator[Arrival]:
+def receive(
+    import_: Import, incoming: Iterable[Incoming], rescan: bool = False
+) -> Iterator[Arrival]:
     """In the order given, with zips replaced by their files. What is yielded is safely stored.
 
     A `rescan` is no sign that anyone wants these files, so it brings back nothing thrown out.
     """
     loose_files.sweep()
-    thrown_out = ThrownOut(batch.album) if rescan else None
+    thrown_out = ThrownOut(import_.album) if rescan else None
     waiting, more = sources.with_zips_opened(incoming), True
     while more:
         with loose_files.noted() as note:
-            examined = [_examine(batch, each, thrown_out, note) for each in islice(waiting, BATCH)]
+            examined = [
+                _examine(import_, each, thrown_out, note) for each in islice(waiting, BATCH)
+            ]
             if examined:
-                arrivals.Recording(batch, rescan, note).record(examined)
+                arrivals.Recording(import_, rescan, note).record(examined)
         _render_trashed(examined)
         more = len(examined) == BATCH
         yield from examined
@@ -63,12 +67,12 @@ def _render_trashed(examined: list[Arrival]) -> None:
 
 
 def _examine(
-    batch: Import, incoming: Incoming, thrown_out: ThrownOut | None, note: loose_files.Note
+    import_: Import, incoming: Incoming, thrown_out: ThrownOut | None, note: loose_files.Note
 ) -> Arrival:
     """`thrown_out` is given on a rescan."""
     path = storable(incoming.path)[-limits.PATH_LENGTH :]
     folder = PurePosixPath(path).parent.name.strip()[: limits.TAG_LENGTH]
-    item = ImportItem(batch=batch, path=path, folder=folder, stamp=incoming.stamp)
+    item = ImportItem(imported_in=import_, path=path, folder=folder, stamp=incoming.stamp)
     # A photo that is being copied has been let in before, whatever it is called.
     if reason := incoming.skipped or ("" if incoming.copy_of else junk.by_name(path)):
         item.outcome, item.reason = Outcome.SKIPPED, reason
@@ -77,16 +81,16 @@ def _examine(
         if incoming.size > limits.FILE_BYTES:
             raise UnreadableError(f"The file is larger than {limits.FILE_BYTES >> 20} MiB.")
         # Before reading, so that a file changed meanwhile is read again on the next run.
-        link = _link(batch.album, incoming)
+        link = _link(import_.album, incoming)
         with incoming.open() as file:
             with sources.reading():
                 facts = decoder.run(inspect, file)
-            photo = _new_photo(batch.album, path, file, facts)
+            photo = _new_photo(import_.album, path, file, facts)
             arrival = Arrival(incoming, item, photo, facts, link, marks={photo.sha256})
             if thrown_out:
-                _recognise(batch, arrival, file, thrown_out)
+                _recognise(import_, arrival, file, thrown_out)
             if not link:
-                _store(batch, arrival, file, bool(thrown_out), note)
+                _store(import_, arrival, file, bool(thrown_out), note)
             return arrival
     except UnreadableError as error:
         expected = junk.once_unreadable(path)
@@ -109,11 +113,11 @@ def _link(album: Album, incoming: Incoming) -> LinkedFile | None:
     )
 
 
-def _recognise(batch: Import, arrival: Arrival, file: IO[bytes], thrown_out: ThrownOut) -> None:
+def _recognise(import_: Import, arrival: Arrival, file: IO[bytes], thrown_out: ThrownOut) -> None:
     incoming, photo = arrival.incoming, arrival.photo
     assert photo
     is_suspect = incoming.copy_of or thrown_out.has_name(photo.filename)
-    if is_suspect and not (incoming.continues or arrivals.twins(batch, [photo.sha256]).exists()):
+    if is_suspect and not (incoming.continues or arrivals.twins(import_, [photo.sha256]).exists()):
         with suppress(UnreadableError):  # Indexing will say so.
             mark, source = thrown_out.look_at(photo.filename, file)
             arrival.marks.add(mark)
@@ -140,7 +144,7 @@ def _new_photo(album: Album, path: str, file: IO[bytes], facts: Facts) -> Photo:
 
 
 def _store(
-    batch: Import, arrival: Arrival, file: IO[bytes], rescan: bool, note: loose_files.Note
+    import_: Import, arrival: Arrival, file: IO[bytes], rescan: bool, note: loose_files.Note
 ) -> None:
     """Under its own key even if it has a twin, which could be erased before this is recorded.
 
@@ -148,7 +152,7 @@ def _store(
     """
     photo = arrival.photo
     assert photo
-    twins = list(arrivals.twins(batch, [photo.sha256]))
+    twins = list(arrivals.twins(import_, [photo.sha256]))
     arrival.faulty_keys = {
         twin.key for twin in twins if not twin.stored or files.fault_in(twin, checksum=True)
     }

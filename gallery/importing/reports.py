@@ -43,9 +43,9 @@ def get(user: User, import_id: int, album: Album | None = None) -> Import:
     return get_object_or_404(visible(user).filter(Q(album=album) if album else Q()), pk=import_id)
 
 
-def counts(user: User, batch: Import) -> dict[str, int]:
+def counts(user: User, import_: Import) -> dict[str, int]:
     groups = GROUPS | {"indexing": Q(photo__status=Status.PENDING, photo__trashed_at=None)}
-    return _known_to(user, batch).aggregate(
+    return _known_to(user, import_).aggregate(
         **{name: Count("pk", filter=rows) for name, rows in groups.items()}
     )
 
@@ -57,22 +57,22 @@ def groups_shown(counts: dict[str, int]) -> list[str]:
     ]
 
 
-def items(user: User, batch: Import, group: str = "") -> QuerySet[ImportItem]:
-    rows = _known_to(user, batch).filter(GROUPS.get(group, Q()))
+def items(user: User, import_: Import, group: str = "") -> QuerySet[ImportItem]:
+    rows = _known_to(user, import_).filter(GROUPS.get(group, Q()))
     return rows.select_related("photo").order_by("pk")
 
 
-def _known_to(user: User, batch: Import) -> QuerySet[ImportItem]:
+def _known_to(user: User, import_: Import) -> QuerySet[ImportItem]:
     """What the owner did with a photo after it left an editor's sight is not for the editor."""
-    if batch.album.owner_id == user.pk:
-        return batch.items.all()
-    return batch.items.filter(Q(photo=None) | access.photo_filter(user, through="photo__"))
+    if import_.album.owner_id == user.pk:
+        return import_.items.all()
+    return import_.items.filter(Q(photo=None) | access.photo_filter(user, through="photo__"))
 
 
 def already_arrived(user: User, album: Album, stamps: Iterable[str]) -> set[str]:
     """The stamps of files that are in the album now, and that sending again would not mend."""
     rows = ImportItem.objects.filter(
-        batch__in=visible(user).filter(album=album),
+        imported_in__in=visible(user).filter(album=album),
         photo__memberships__album=album,
         photo__trashed_at=None,
         photo__stored=True,
@@ -93,12 +93,14 @@ def forget_companions(photos: QuerySet[Photo]) -> None:
     arrivals = ImportItem.objects.filter(photo__in=photos)
     stems = {
         (album, path.rpartition(".")[0] or path)
-        for album, path in arrivals.values_list("batch__album", "path")
+        for album, path in arrivals.values_list("imported_in__album", "path")
     }
-    others = ImportItem.objects.filter(photo=None, batch__album__in=arrivals.values("batch__album"))
+    others = ImportItem.objects.filter(
+        photo=None, imported_in__album__in=arrivals.values("imported_in__album")
+    )
     companions = [
         pk
-        for pk, album, path in others.values_list("pk", "batch__album", "path")
+        for pk, album, path in others.values_list("pk", "imported_in__album", "path")
         if any((album, stem) in stems for stem in _stems(path))
     ]
     for batch in batches(companions):

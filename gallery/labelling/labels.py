@@ -13,6 +13,7 @@ from gallery.batches import among, batches
 from gallery.models import Album, Category, Clock, ImportItem, Label, LabelAction, Photo, Proposal
 from gallery.records import naming
 from gallery.records.changes import changing, changing_many
+from gallery.signals import category_merged
 from gallery.text import fold
 
 # By (photo id, category id): belongs, does not, or None for no label.
@@ -167,7 +168,7 @@ def propose(category: Category, thumbs: Mapping[int, bool]) -> int:
 
 
 def folder_arrivals(album: Album) -> QuerySet[ImportItem]:
-    in_album = Q(batch__album=album, photo__memberships__album=album, photo__trashed_at=None)
+    in_album = Q(imported_in__album=album, photo__memberships__album=album, photo__trashed_at=None)
     return ImportItem.objects.filter(in_album).exclude(folder="")
 
 
@@ -218,6 +219,7 @@ def merge(user: User, source: Category, target: Category) -> None:
             photo__in=target.labels.values("photo")
         )
         source.proposals.exclude(taken).update(category=target)
+        category_merged.send(Category, source=source, target=target)
         delete_category(user, source)
 
 

@@ -35,7 +35,7 @@ class PhotoFinder:
 
         albums = set(access.albums(user).values_list("pk", flat=True))
         albums.update(Album.objects.filter(owner=user).values_list("pk", flat=True))
-        arrivals = ImportItem.objects.values_list("photo", "path", "batch__album")
+        arrivals = ImportItem.objects.values_list("photo", "path", "imported_in__album")
         known = {
             (pk, _parts(path)) for pk, path, at in among(arrivals, ids, "photo") if at in albums
         }

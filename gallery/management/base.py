@@ -4,17 +4,12 @@ from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.core.management import BaseCommand, CommandError
 from django.db import OperationalError, connection
-from django.db.migrations.executor import MigrationExecutor
 from django.http import Http404
 
 from gallery import access, disk
 from gallery.imaging.sandbox import BusyError
+from gallery.migrating import is_migrated, refuse_newer
 from gallery.models import Album
-
-
-def is_migrated() -> bool:
-    executor = MigrationExecutor(connection)
-    return not executor.migration_plan(executor.loader.graph.leaf_nodes())
 
 
 class LibraryCommand(BaseCommand):
@@ -24,7 +19,8 @@ class LibraryCommand(BaseCommand):
 
     def execute(self, *args: Any, **options: Any) -> Any:
         disk.make_room()
-        if not is_migrated():
+        refuse_newer(connection)
+        if not is_migrated(connection):
             raise CommandError(
                 "The database is new or out of date. Run `serve` or `migrate` first."
             )

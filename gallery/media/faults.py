@@ -41,4 +41,4 @@ def blamed_on(*photos: Photo) -> Iterator[None]:
         if is_outage(error):
             raise
         logger.exception("Work failed on photo %s", ", ".join(str(photo.pk) for photo in photos))
-        raise PhotoError("It could not be indexed. The server's log has the cause.") from error
+        raise PhotoError("It could not be analysed. The server's log has the cause.") from error

@@ -5,8 +5,10 @@ import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
 
+from gallery.migrating import SafeMigration
 
-class Migration(migrations.Migration):
+
+class Migration(SafeMigration):
     initial = True
 
     dependencies = [

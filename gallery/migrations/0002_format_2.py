@@ -1,28 +1,11 @@
-from functools import partial
-from typing import Any
-
 import django.db.models.deletion
 from django.conf import settings
 from django.db import migrations, models
 
-# SQLite rebuilds a table to add a column, and would then give erased rows' ids to new ones.
-COUNTERS = {
-    "save": ["CREATE TEMP TABLE counters AS SELECT * FROM sqlite_sequence"],
-    "restore": [
-        "DELETE FROM sqlite_sequence WHERE name IN (SELECT name FROM counters)",
-        "INSERT INTO sqlite_sequence SELECT * FROM counters",
-        "DROP TABLE counters",
-    ],
-}
+from gallery.migrating import SafeMigration
 
 
-def counters(step: str, _apps: Any, schema_editor: Any) -> None:
-    if schema_editor.connection.vendor == "sqlite":
-        for statement in COUNTERS[step]:
-            schema_editor.execute(statement)
-
-
-class Migration(migrations.Migration):
+class Migration(SafeMigration):
     dependencies = [
         ("auth", "0012_alter_user_first_name_max_length"),
         ("gallery", "0001_initial"),
@@ -30,7 +13,6 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
-        migrations.RunPython(partial(counters, "save")),
         migrations.CreateModel(
             name="Departure",
             fields=[
@@ -179,5 +161,4 @@ class Migration(migrations.Migration):
                 models.F("owner"), models.F("digest"), name="one_erasure"
             ),
         ),
-        migrations.RunPython(partial(counters, "restore")),
     ]

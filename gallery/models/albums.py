@@ -13,10 +13,11 @@ class Album(models.Model):
     folder = models.CharField(max_length=64, blank=True, editable=False)
     created_at = models.DateTimeField(auto_now_add=True)
     trashed_at = models.DateTimeField(null=True)
-    # Photos by status, kept by `services.changes` so that no page has to count them.
+    # Photos by status, kept by `records.changes` so that no page has to count them.
     pending = models.IntegerField(default=0)
     ready = models.IntegerField(default=0)
     failed = models.IntegerField(default=0)
+    refining = models.IntegerField(default=0)  # of those that are ready
 
     def __str__(self) -> str:
         return self.name

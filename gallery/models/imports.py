@@ -28,7 +28,7 @@ class ImportItem(models.Model):
         SKIPPED = "skipped"
         REJECTED = "rejected"
 
-    batch = models.ForeignKey(Import, models.CASCADE, related_name="items")
+    imported_in = models.ForeignKey(Import, models.CASCADE, related_name="items")
     path = models.CharField(max_length=limits.PATH_LENGTH)
     folder = models.CharField(max_length=limits.TAG_LENGTH, blank=True)
     # A digest of the path, size and time that the browser gave, by which an upload resumes.
@@ -38,7 +38,7 @@ class ImportItem(models.Model):
     photo = models.ForeignKey(Photo, models.CASCADE, null=True, related_name="arrivals")
 
     class Meta:
-        indexes = [models.Index(fields=["batch", "outcome", "id"], name="item_by_outcome")]
+        indexes = [models.Index(fields=["imported_in", "outcome", "id"], name="item_by_outcome")]
 
     @property
     def explanation(self) -> str:

@@ -1,11 +1,14 @@
 from django.contrib.auth.models import User
 from django.db import models
-from django.db.models import Q
+from django.db.models import F, Q
 from django.urls import reverse
 
 from gallery import limits
 from gallery.imaging.facts import CAMERA_LENGTH
 from gallery.models.jobs import Job, Status
+
+# For queries. In this order, since the product of the sides can overflow an integer.
+MEGAPIXELS = F("width") * 1e-6 * F("height")
 
 
 class Photo(Job):
@@ -45,6 +48,8 @@ class Photo(Job):
     moment = models.DateTimeField()
     trashed_at = models.DateTimeField(null=True)
     trashed_for = models.CharField(max_length=9, choices=TrashedFor, blank=True)
+    # It waits for a slow stage or a backfill, which albums count once it is ready.
+    refining = models.BooleanField(default=False)
     # Past restoring; its files and rows are being removed.
     erasing = models.BooleanField(default=False)
 
@@ -75,9 +80,13 @@ class Photo(Job):
     def get_absolute_url(self) -> str:
         return reverse("photo", args=[self.pk])
 
+    @property
+    def pixels(self) -> int:
+        return self.width * self.height
+
 
 class Erasure(models.Model):
-    """All that is left of an erased photo: digests, as `services.erasures` describes."""
+    """All that is left of an erased photo: digests, as `importing.erasures` describes."""
 
     owner = models.ForeignKey(User, models.CASCADE, db_index=False)
     digest = models.CharField(max_length=64)

@@ -40,14 +40,10 @@ def erase_marked(seconds: float) -> bool:
     """Files go before rows, so a crash between leaves nothing unmarked. False if none waited."""
     deadline, erased = time.monotonic() + seconds, False
     while marked := list(Photo.objects.filter(erasing=True)[:BATCH]):
-        digests = [(photo.owner_id, digest) for photo in marked for digest in _digests(photo)]
+        _remember(marked)
         for photo in marked:
             files.erase(photo.key)
         with changing(photo.pk for photo in marked) as edit:
-            owners = set(
-                Photo.objects.filter(pk__in=edit.photo_ids).values_list("owner", flat=True)
-            )
-            erasures.remember(pair for pair in digests if pair[0] in owners)
             Photo.objects.filter(pk__in=edit.photo_ids).delete()
         erased = True
         if time.monotonic() > deadline:
@@ -83,6 +79,15 @@ def flush_database_log() -> None:
             with suppress(OperationalError):
                 cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
             cursor.execute(f"PRAGMA busy_timeout={usual}")
+
+
+def _remember(photos: list[Photo]) -> None:
+    """Before their files go, since a picture's digest is of its working JPEG."""
+    digests = [(photo.owner_id, digest) for photo in photos for digest in _digests(photo)]
+    with changing():
+        standing = Photo.objects.filter(pk__in=[photo.pk for photo in photos])
+        owners = set(standing.values_list("owner", flat=True))
+        erasures.remember(pair for pair in digests if pair[0] in owners)
 
 
 def _digests(photo: Photo) -> list[str]:

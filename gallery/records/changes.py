@@ -2,15 +2,18 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 
 from django.db import transaction
 from django.db.models import Count, F, QuerySet
 
-from gallery.batches import batches
-from gallery.models import Album, Change, Clock, Membership
+from gallery.batches import SIZE, batches
+from gallery.models import Album, Change, Clock, Membership, Photo
 from gallery.models.jobs import Status
+
+# The columns of an album that count its photos.
+COUNTS = [*Status.values, "refining"]
 
 
 @dataclass(frozen=True)
@@ -46,9 +49,9 @@ def changing(photo_ids: Iterable[int] = (), counted: bool = True) -> Iterator[Ed
         yield edit
         shifts = _tally(edit.photo_ids if counted else ())
         shifts.subtract(edit.before)
-        for (album, status), shift in shifts.items():
+        for (album, count), shift in shifts.items():
             if shift:
-                Album.objects.filter(pk=album).update(**{status: F(status) + shift})
+                Album.objects.filter(pk=album).update(**{count: F(count) + shift})
         Change.objects.bulk_create(
             [Change(photo=photo_id, revision=edit.revision) for photo_id in edit.photo_ids],
             update_conflicts=True,
@@ -66,11 +69,22 @@ def changing_many(albums: QuerySet[Album]) -> Iterator[None]:
         recount(albums)
 
 
+@contextmanager
+def changing_any(photos: QuerySet[Photo]) -> Iterator[None]:
+    """For photos that may be a few or all."""
+    with changing() as edit, ExitStack() as stack:
+        if len(some := list(photos.values_list("pk", flat=True)[:SIZE])) < SIZE:
+            edit.include(some)
+        else:
+            stack.enter_context(changing_many(Album.objects.all()))
+        yield
+
+
 def recount(albums: QuerySet[Album]) -> int:
     """Returns how many albums' counts were wrong."""
     counts, wrong = _count(Membership.objects.filter(album__in=albums)), 0
     for album in albums.all():
-        true = {status: counts[album.pk, status] for status in Status.values}
+        true = {count: counts[album.pk, count] for count in COUNTS}
         wrong += Album.objects.filter(pk=album.pk).exclude(**true).update(**true)
     return wrong
 
@@ -81,5 +95,10 @@ def _tally(photo_ids: Collection[int]) -> Counter[tuple[int, str]]:
 
 
 def _count(memberships: QuerySet[Membership]) -> Counter[tuple[int, str]]:
-    rows = memberships.filter(photo__trashed_at=None).values_list("album", "photo__status")
-    return Counter({(album, status): n for album, status, n in rows.annotate(n=Count("pk"))})
+    present = memberships.filter(photo__trashed_at=None)
+    rows = present.values_list("album", "photo__status", "photo__refining").annotate(n=Count("pk"))
+    counts: Counter[tuple[int, str]] = Counter()
+    for album, status, refining, number in rows:
+        counts[album, status] += number
+        counts[album, "refining"] += number * (refining and status == Status.READY)
+    return counts

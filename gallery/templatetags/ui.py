@@ -1,7 +1,7 @@
 """Small helpers that every template may use."""
 
 import math
-from functools import cache
+from functools import lru_cache
 
 from django import template
 from django.templatetags.static import static
@@ -18,7 +18,7 @@ ASPECTS = (50, 56, 67, 75, 85, 100, 115, 133, 150, 178, 210, 260)
 
 
 @register.simple_tag
-@cache
+@lru_cache(maxsize=100)
 def icon(name: str) -> str:
     return format_html(
         '<svg class="icon" aria-hidden="true"><use href="{}#{}"/></svg>', static("icons.svg"), name
@@ -53,7 +53,7 @@ def percent(share: float | None, digits: int = 0) -> str:
     return "–" if share is None else f"{share:.{digits}%}"
 
 
-@cache
+@lru_cache(maxsize=100)
 def _around_id(route: str) -> tuple[str, str]:
     start, _, end = reverse(route, args=[0]).rpartition("0")
     return start, end

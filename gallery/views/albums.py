@@ -46,19 +46,19 @@ def progress(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def report(request: HttpRequest, pk: int) -> HttpResponse:
-    batch = reports.get(user := access.signed_in(request), pk)
-    counts = reports.counts(user, batch)
+    import_ = reports.get(user := access.signed_in(request), pk)
+    counts = reports.counts(user, import_)
     group = request.GET.get("group") or next(
         (name for name in ("failed", "restored", "mended", "added", "updated") if counts[name]),
         "added",
     )
     rows = list(
-        reports.items(user, batch, group).filter(pk__gt=number(request, "after") or 0)[
+        reports.items(user, import_, group).filter(pk__gt=number(request, "after") or 0)[
             : REPORT_ROWS + 1
         ]
     )
     context = {
-        "report": batch,
+        "report": import_,
         "counts": counts,
         "groups": {name: counts[name] for name in reports.groups_shown(counts)},
         "group": group,

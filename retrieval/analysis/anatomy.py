@@ -8,7 +8,8 @@ from PIL import Image
 
 from gallery.media import files
 from gallery.models import Photo
-from retrieval.analysis import regions, stream_keys
+from retrieval.analysis import regions
+from retrieval.analysis.stages import stream_keys
 from retrieval.engine.components import COMPONENTS
 from retrieval.engine.components.colour import BIN_COLOURS
 from retrieval.engine.jpeg import progressive
@@ -47,13 +48,14 @@ def of_photo(photo: Photo) -> Anatomy | None:
     """None until it has been indexed."""
     if not len(vectors := signatures.vectors([photo.pk])):
         return None
-    shares, blocks = vectors.raw("colour")[0], _luminance(photo).blocks
+    shares, working = vectors.raw("colour")[0], files.rendition(photo, "working")
+    blocks = read_luminance(working).blocks
     groups = block_categories(blocks)[:, 0].reshape(blocks.shape[:2])
     return Anatomy(
         components={
             name: vectors.raw(name)[0].tolist() for name in COMPONENTS if vectors.has(name)[0]
         },
-        stream_key=np.frombuffer(stream_keys.of_photo(photo), "<f2").tolist(),
+        stream_key=np.frombuffer(stream_keys.of_photo(photo, working), "<f2").tolist(),
         palette=[
             Swatch(
                 "#{:02x}{:02x}{:02x}".format(*BIN_COLOURS[index].astype(int)), float(shares[index])

@@ -1,38 +1,14 @@
-"""A photo's regions: showing them, and curators' labels for them."""
+"""A photo's regions, with what the classifiers and the curators call them."""
 
-import re
-from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import PurePosixPath
-from typing import IO
 
-import numpy as np
-from django.contrib.auth.models import User
-from django.core.exceptions import ValidationError
-from django.db import transaction
-
-from gallery import access, limits
-from gallery.batches import among
-from gallery.imaging.opening import UnreadableError
-from gallery.labelling.photo_finder import PhotoFinder
-from gallery.media import decoder
-from gallery.models import Album, Photo
-from gallery.text import fold, storable
-from retrieval import sandboxed
+from gallery.models import Photo
 from retrieval.analysis import predicting
-from retrieval.curation import legends
 from retrieval.engine.regions import segmentation
 from retrieval.engine.regions.keywords import built_in_keywords
 from retrieval.engine.regions.outlines import outline
-from retrieval.engine.signature import read_region_map
-from retrieval.models import Classifier, RegionKeyword, RegionLabel
-from retrieval.store import signatures
-
-# A region takes a mask's class when this much of it has that class.
-LEAST_PURITY = 0.7
-UNLABELLED = {"unlabelled", "unlabeled", "void"}
-# What a search for regions uses to join and negate keywords.
-RESERVED = re.compile(r"[+,&%]|^(no|not|without)\s|^-|\s(and|but|without)\s")
+from retrieval.models import Classifier
+from retrieval.store import model_cache, parts
 
 
 @dataclass(frozen=True)
@@ -46,21 +22,12 @@ class Region:
 
 def searchable_keywords() -> list[str]:
     trained = predicting.active().get(Classifier.Target.REGIONS)
-    return list(dict.fromkeys(built_in_keywords() + (trained.classes if trained else [])))
-
-
-def labelling_keywords(user: User) -> list[str]:
-    labels = RegionLabel.objects.filter(access.photo_filter(user, through="photo__"))
-    used = labels.order_by("keyword").values_list("keyword", flat=True).distinct()
-    return list(dict.fromkeys([*searchable_keywords(), RegionLabel.NONE, *used]))
-
-
-def maps_of(photo_ids: Iterable[int]) -> dict[int, segmentation.RegionMap]:
-    return {pk: read_region_map(stored) for pk, stored in signatures.rows(photo_ids, "region_map")}
+    built_in = built_in_keywords(model_cache.profile())
+    return list(dict.fromkeys(built_in + (trained.classes if trained else [])))
 
 
 def of_photo(photo: Photo) -> list[Region]:
-    if (regions := maps_of([photo.pk]).get(photo.pk)) is None:
+    if (regions := parts.region_maps([photo.pk]).get(photo.pk)) is None:
         return []
     labels = {
         segmentation.region_at(regions, row.x, row.y): row.keyword
@@ -77,104 +44,3 @@ def of_photo(photo: Photo) -> list[Region]:
         )
         for number, inside in enumerate(segmentation.region_masks(regions), 1)
     ]
-
-
-def keyword_regions(photo_ids: list[int], keywords: list[str]) -> dict[int, list[list[int]]]:
-    """Per photo and keyword, the numbers of the regions that have it."""
-    found: dict[int, list[list[int]]] = {}
-    for row in among(RegionKeyword.objects.filter(keyword__in=keywords), photo_ids, "photo"):
-        found.setdefault(row.photo_id, []).append(row.regions)
-    return found
-
-
-def outlines(numbers: Mapping[int, list[list[int]]]) -> dict[int, str]:
-    return {
-        pk: "".join(outline(np.isin(regions, group)) for group in numbers[pk])
-        for pk, regions in maps_of(numbers).items()
-    }
-
-
-def label(user: User, photo_id: int, keywords: Mapping[int, str]) -> None:
-    """By region number; an empty keyword removes the region's label."""
-    regions = maps_of([photo_id]).get(photo_id)
-    if regions is None or not all(0 < number <= regions.max() for number in keywords):
-        raise ValidationError({"region": "The photo has no such region."})
-    new = [
-        RegionLabel(photo_id=photo_id, keyword=_keyword(keyword), user=user, x=x, y=y)
-        for number, keyword in keywords.items()
-        if keyword
-        for x, y in [segmentation.innermost_point(regions == number)]
-    ]
-    with transaction.atomic():
-        old = RegionLabel.objects.filter(photo=photo_id)
-        old.filter(
-            pk__in=[
-                row.pk for row in old if segmentation.region_at(regions, row.x, row.y) in keywords
-            ]
-        ).delete()
-        RegionLabel.objects.bulk_create(new)
-
-
-def import_masks(
-    user: User, album: Album, masks: Sequence[tuple[str, IO[bytes]]], legend: str
-) -> int:
-    """Each PNG is named as its photo and holds a class number per pixel. All or nothing."""
-    classes = {
-        number: "" if fold(name) in UNLABELLED else _keyword(name)
-        for number, name in legends.read(legend).items()
-    }
-    finder = PhotoFinder(user, album, [{"filename": storable(name)} for name, _ in masks])
-    planned: dict[int, dict[int, str]] = {}
-    problems = []
-    for name, file in masks:
-        path = PurePosixPath(storable(name) or "unnamed")
-        found = finder.named(str(path).removesuffix(path.suffix))
-        try:
-            if len(found) != 1:
-                raise UnreadableError(f"{len(found) or 'No'} photos in the album have this name.")
-            if found & planned.keys():
-                raise UnreadableError("Another mask is for the same photo.")
-            mask = decoder.run(sandboxed.mask, file, segmentation.SIDE)
-            for photo_id, regions in (maps_of(found) or _not_indexed()).items():
-                planned[photo_id] = _majorities(regions, mask, classes)
-        except UnreadableError as error:
-            problems.append(f"{path}: {error}")
-    if problems:
-        raise ValidationError({"files": problems[:100]})
-    with transaction.atomic():
-        for photo_id, keywords in planned.items():
-            label(user, photo_id, keywords)
-    return sum(map(len, planned.values()))
-
-
-def _not_indexed() -> dict[int, segmentation.RegionMap]:
-    raise UnreadableError("Its photo has not been indexed yet.")
-
-
-def _keyword(text: str) -> str:
-    if RESERVED.search(keyword := fold(text)) or len(keyword) > limits.TAG_LENGTH:
-        raise ValidationError(
-            {
-                "keyword": (
-                    f"“{text}” is too long, or has a word or sign that searches use to "
-                    "join keywords."
-                )
-            }
-        )
-    return keyword
-
-
-def _majorities(
-    regions: segmentation.RegionMap, mask: np.ndarray, classes: dict[int, str]
-) -> dict[int, str]:
-    """A number that the legend lacks means "none of these", except 0, which means unlabelled."""
-    numbers, places = np.unique(mask, return_inverse=True)
-    names = np.array(
-        [classes.get(number, RegionLabel.NONE if number else "") for number in numbers.tolist()]
-    )
-    found = {}
-    for number, inside in enumerate(segmentation.region_masks(regions), 1):
-        keywords, counts = np.unique(names[places][inside], return_counts=True)
-        if counts.max() >= LEAST_PURITY * counts.sum() and keywords[counts.argmax()]:
-            found[number] = str(keywords[counts.argmax()])
-    return found

@@ -10,7 +10,7 @@ from gallery.api import common
 from gallery.api.common import After, In, Out, page_of
 from gallery.api.photos import PhotoOut
 from retrieval.analysis import duplicates
-from retrieval.search import searches, vocabulary
+from retrieval.search import suggestions
 
 
 class SeedIn(In):
@@ -41,7 +41,7 @@ class ExploreViewSet(common.ViewSet):
     @extend_schema(parameters=[SeedIn], responses=page_of(PhotoOut))
     def list(self, request: Request) -> Response:
         """A varied sample of what you can see. Another seed gives another."""
-        photos = searches.variety(access.signed_in(request), **SeedIn.read(request.query_params))
+        photos = suggestions.variety(access.signed_in(request), **SeedIn.read(request.query_params))
         return Response({"results": PhotoOut(photos, many=True).data, "next": None})
 
 
@@ -64,4 +64,4 @@ class VocabularyViewSet(common.ViewSet):
     @extend_schema(responses=VocabularyOut)
     def list(self, request: Request) -> Response:
         """Values that a search's filters can take."""
-        return Response(vocabulary.of(access.signed_in(request)))
+        return Response(suggestions.vocabulary(access.signed_in(request)))

@@ -206,7 +206,7 @@ class EvaluationViewSet(common.ViewSet):
         user, body = access.curator(request), EvaluationIn.read(request.data)
         album = access.album(user, body.pop("album"))
         return Response(
-            EvaluationOut(runs.request(user, album, runs.Plan(**body))).data, status=201
+            EvaluationOut(runs.request(user, album, runs.Setup(**body))).data, status=201
         )
 
     @extend_schema(responses=EvaluationReportOut)

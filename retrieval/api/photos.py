@@ -13,6 +13,7 @@ from gallery import access, limits
 from gallery.api import common
 from gallery.api.common import Changed, File, In, Out, binary, page_of
 from retrieval.analysis import anatomy, regions
+from retrieval.curation import region_labels
 from retrieval.engine.jpeg.progressive import LEVELS
 
 
@@ -115,7 +116,7 @@ class AnalysisViewSet(common.ViewSet):
         """For curators."""
         user = access.curator(request)
         photo, body = access.photo(user, pk), RegionLabelIn.read(request.data)
-        regions.label(user, photo.pk, {body["region"]: body["keyword"]})
+        region_labels.label(user, photo.pk, {body["region"]: body["keyword"]})
         return self.regions(request, pk)
 
     @extend_schema(parameters=[DecodingIn], responses=binary(common.PNG))
@@ -147,4 +148,4 @@ class MaskViewSet(common.ViewSet):
         user = access.curator(request)
         album, body = access.album(user, pk), MasksIn.read(request.data)
         masks = [(upload.name, upload.file) for upload in body["files"]]
-        return Response({"changed": regions.import_masks(user, album, masks, body["legend"])})
+        return Response({"changed": region_labels.import_masks(user, album, masks, body["legend"])})

@@ -21,9 +21,19 @@ from retrieval import limits
 from retrieval.api.query import QueryIn, RankingIn, read_query
 from retrieval.engine.ranking.ranker import Hit
 from retrieval.models import Search
-from retrieval.search import examples, searches
+from retrieval.search import exports, history, query_images
+from retrieval.search.draft import Mark
 from retrieval.search.query import Query
 from retrieval.search.results import Results
+
+
+class WhereOut(Out):
+    """As shares of the upright photo, from its top left."""
+
+    x = serializers.FloatField()
+    y = serializers.FloatField()
+    width = serializers.FloatField()
+    height = serializers.FloatField()
 
 
 class HitOut(Out):
@@ -39,6 +49,7 @@ class HitOut(Out):
     outline = serializers.CharField(
         required=False, help_text="The matching regions: an SVG path in a 64 × 64 box."
     )
+    where = WhereOut(allow_null=True, help_text="The part that matched, if one did.")
 
 
 class SearchSummaryOut(Out):
@@ -79,9 +90,9 @@ class ChangeIn(RankingIn):
 
 
 class FeedbackIn(In):
-    relevant = Ids(limits.JUDGEMENTS, default=list)
-    irrelevant = Ids(limits.JUDGEMENTS, default=list)
-    forget = Ids(limits.JUDGEMENTS, default=list, help_text="Thumbs to take back.")
+    relevant = Ids(limits.THUMBS, default=list)
+    irrelevant = Ids(limits.THUMBS, default=list)
+    forget = Ids(limits.THUMBS, default=list, help_text="Thumbs to take back.")
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         if both := set(attrs["relevant"]) & set(attrs["irrelevant"]):
@@ -120,17 +131,13 @@ class DownloadIn(ChoiceIn):
 
 def reply(search: Search, found: Results, hits: list[Hit], following: str | None) -> dict[str, Any]:
     """Shaped as `SearchOut`, without the cost of a serializer for each score."""
-    extras = {"category": found.marks(hits), "outline": found.outlines(hits)}
+    marks = found.marks(hits)
     return {
         "id": search.pk,
         "name": search.name,
-        "query": found.visible_query().stored(),
+        "query": found.visible_query().as_api(),
         "weights": found.weights,
-        "results": [
-            vars(hit)
-            | {name: each[hit.photo] for name, each in extras.items() if hit.photo in each}
-            for hit in hits
-        ],
+        "results": [vars(hit) | _shown(marks[hit.photo]) for hit in hits],
         "relevant": [photo for photo, up in found.thumbs.items() if up],
         "irrelevant": [photo for photo, up in found.thumbs.items() if not up],
         "notices": found.notices,
@@ -138,12 +145,17 @@ def reply(search: Search, found: Results, hits: list[Hit], following: str | None
     }
 
 
+def _shown(mark: Mark) -> dict[str, Any]:
+    given = {name: value for name, value in vars(mark).items() if value}
+    return given | {"where": mark.where and vars(mark.where)}
+
+
 def answer(
     request: Request, search: Search, offset: int = 0, limit: int = 0, status: int = 200
 ) -> Response:
     user = access.signed_in(request)
-    found = searches.results(user, search)
-    limit = limit or found.query.limit
+    found = history.results(user, search)
+    limit = limit or found.query.ranking.limit
     page = found.page(offset, limit)
     following = (
         f"{reverse('api:search-detail', args=[search.pk])}?offset={offset + limit}&limit={limit}"
@@ -160,7 +172,7 @@ class SearchViewSet(common.ViewSet):
     @extend_schema(parameters=[HistoryIn], responses=page_of(SearchSummaryOut))
     def list(self, request: Request) -> Response:
         """Your history, latest first."""
-        rows = searches.owned(access.signed_in(request))
+        rows = history.owned(access.signed_in(request))
         saved = HistoryIn.read(request.query_params)["saved"]
         return paged(
             request, rows.exclude(name="") if saved else rows, SearchSummaryOut, newest_first=True
@@ -168,38 +180,36 @@ class SearchViewSet(common.ViewSet):
 
     @extend_schema(request=QueryIn, responses={201: SearchOut})
     def create(self, request: Request) -> Response:
-        """Search by any mix of the fields. The examples and judged photos are left out of the
-        results.
-        """
+        """Search by any mix of the fields. The examples are left out of the results."""
         user = access.signed_in(request)
-        return answer(request, searches.create(user, read_query(user, request.data)), status=201)
+        return answer(request, history.create(user, read_query(user, request.data)), status=201)
 
     @extend_schema(parameters=[PageIn], responses=SearchOut)
     def retrieve(self, request: Request, pk: int) -> Response:
         """Run it again, on the library as it is now."""
         return answer(
             request,
-            searches.get(access.signed_in(request), pk),
+            history.get(access.signed_in(request), pk),
             **PageIn.read(request.query_params),
         )
 
     @extend_schema(request=ChangeIn, responses=SearchOut)
     def partial_update(self, request: Request, pk: int) -> Response:
         """Save it under a name, or change how it ranks."""
-        search = searches.get(access.signed_in(request), pk)
-        searches.change(search, **ChangeIn.read(request.data))
+        search = history.get(access.signed_in(request), pk)
+        history.change(search, **ChangeIn.read(request.data))
         return answer(request, search)
 
     @extend_schema(responses={204: None})
     def destroy(self, request: Request, pk: int) -> Response:
-        searches.get(access.signed_in(request), pk).delete()
+        history.get(access.signed_in(request), pk).delete()
         return Response(status=204)
 
     @extend_schema(request=None, responses={204: None})
     @action(detail=False, methods=["post"])
     def clear(self, request: Request) -> Response:
         """Forget your history. Saved searches stay."""
-        searches.clear_history(access.signed_in(request))
+        history.clear(access.signed_in(request))
         return Response(status=204)
 
     @extend_schema(request=FeedbackIn, responses=SearchOut)
@@ -207,7 +217,7 @@ class SearchViewSet(common.ViewSet):
     def feedback(self, request: Request, pk: int) -> Response:
         """Add thumbs to the earlier ones."""
         user = access.signed_in(request)
-        searches.judge(user, search := searches.get(user, pk), **FeedbackIn.read(request.data))
+        history.give_thumbs(user, search := history.get(user, pk), **FeedbackIn.read(request.data))
         return answer(request, search)
 
     @extend_schema(responses=SearchOut)
@@ -215,16 +225,18 @@ class SearchViewSet(common.ViewSet):
     def worth_judging(self, request: Request, pk: int) -> Response:
         """The photos whose thumbs would teach the search the most."""
         user = access.signed_in(request)
-        found = searches.results(user, search := searches.get(user, pk))
-        return Response(reply(search, found, found.ranker.worth_judging(found.query.limit), None))
+        found = history.results(user, search := history.get(user, pk))
+        return Response(
+            reply(search, found, found.ranker.worth_judging(found.query.ranking.limit), None)
+        )
 
     @extend_schema(request=CollectIn, responses=AlbumOut)
     @action(detail=True, methods=["post"])
     def collect(self, request: Request, pk: int) -> Response:
         """Add matches to an album."""
         user = access.signed_in(request)
-        search, body = searches.get(user, pk), CollectIn.read(request.data)
-        photos = searches.chosen(user, search, body["which"], body["photos"])
+        search, body = history.get(user, pk), CollectIn.read(request.data)
+        photos = exports.chosen(user, search, body["which"], body["photos"])
         album = (
             access.album(user, body["album"], "edit")
             if "album" in body
@@ -241,11 +253,11 @@ class SearchViewSet(common.ViewSet):
     def download(self, request: Request, pk: int) -> StreamingHttpResponse:
         """Matches as a zip of originals, or as a list. POST takes a longer selection."""
         user = access.signed_in(request)
-        search = searches.get(user, pk)
+        search = history.get(user, pk)
         body = DownloadIn.read(request.data if request.method == "POST" else request.query_params)
-        photos = searches.chosen(user, search, body["which"], body["photos"])
+        photos = exports.chosen(user, search, body["which"], body["photos"])
         if body["type"] == "csv":
-            return common.attachment(searches.as_csv(user, photos), "matches.csv", common.CSV)
+            return common.attachment(exports.as_csv(user, photos), "matches.csv", common.CSV)
         return common.attachment(downloads.zipped(user, photos), "matches.zip", common.ZIP)
 
     @extend_schema(request=CategoryIn, responses=CategoryOut)
@@ -255,7 +267,7 @@ class SearchViewSet(common.ViewSet):
         curators.
         """
         user = access.curator(request)
-        category = searches.propose(user, searches.get(user, pk), **CategoryIn.read(request.data))
+        category = exports.propose(user, history.get(user, pk), **CategoryIn.read(request.data))
         return Response(CategoryOut(category).data)
 
 
@@ -264,7 +276,5 @@ class QueryImageViewSet(common.ViewSet):
     def retrieve(self, request: Request, pk: int) -> HttpResponse:
         """A small copy of an uploaded example, or of a box."""
         return common.picture(
-            bytes(
-                get_object_or_404(examples.visible_images(access.signed_in(request)), pk=pk).working
-            )
+            bytes(get_object_or_404(query_images.visible(access.signed_in(request)), pk=pk).working)
         )

@@ -1,11 +1,10 @@
-"""Training classifiers, putting one to use, and keeping the default up with the labels."""
+"""Asking for a classifier, putting one to use, and keeping those in use up to date."""
 
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 
-import numpy as np
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.db import transaction
@@ -13,21 +12,15 @@ from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 
 from gallery import access
-from gallery.batches import among
-from gallery.models import Category, Clock, Photo
-from gallery.models.jobs import Status
-from gallery.records.changes import changing
-from retrieval.analysis import indexing, predicting
+from gallery.models import Category, Clock, Label
+from gallery.models.jobs import RESTARTED, Status
+from retrieval.analysis import indexing, predicting, steps
+from retrieval.analysis.stages.signatures import Signatures
 from retrieval.curation import ground_truth
-from retrieval.engine import metrics
-from retrieval.engine.arrays import Floats, Ints
-from retrieval.engine.classifiers import training
-from retrieval.engine.classifiers.model import LIKELY, photo_inputs
-from retrieval.engine.classifiers.training import Progress
 from retrieval.engine.components import COMPONENTS
-from retrieval.engine.regions import keywords
-from retrieval.jobs import runner
-from retrieval.models import Classifier, Example, RegionLabel
+from retrieval.jobs import runner, workers
+from retrieval.jobs.waking import wake
+from retrieval.models import Classifier, RegionLabel, TrainingItem
 from retrieval.store import model_cache, signatures
 
 Target = Classifier.Target
@@ -37,9 +30,8 @@ DEFAULTS: dict[str, tuple[str, list[str]]] = {
     Target.PHOTOS: ("ridge", ["semantic"]),
     Target.REGIONS: ("logistic", ["tokens"]),
 }
+# Labels are still for this long before it retrains, so that a run of clicks costs one training.
 QUIET = timedelta(seconds=2)
-AUTOMATIC_KEPT = 10
-MOST_DOUBTS = 500
 
 
 @dataclass(frozen=True)
@@ -55,7 +47,7 @@ def listed() -> QuerySet[Classifier]:
 def figures(user: User, classifier: Classifier) -> Figures:
     """Of the examples that the user may know of, since a count would tell of others' photos."""
     known = Q(photo__owner=user) | access.photo_filter(user, through="photo__")
-    rows = Example.objects.filter(
+    rows = TrainingItem.objects.filter(
         known | Q(photo=None) if user.is_superuser else known,
         classifier=classifier,
         truth__isnull=False,
@@ -65,7 +57,7 @@ def figures(user: User, classifier: Classifier) -> Figures:
     confusion = [[0] * size for _ in range(size)]
     for truth, guess, count in rows.values_list("truth", "guess").annotate(count=Count("pk")):
         examples += count
-        if truth != Example.NO_CLASS:
+        if truth != TrainingItem.NO_CLASS:
             confusion[truth][guess] = count
     return Figures(examples, confusion)
 
@@ -95,7 +87,7 @@ def request(
         pinned=choice != DEFAULTS[target],
         labels_revision=Clock.read().labels_revision,
     )
-    runner.announce()
+    wake("run_jobs")
     return classifier
 
 
@@ -104,7 +96,7 @@ def put_to_use(classifier: Classifier) -> None:
     trained = Classifier.objects.filter(pk=classifier.pk, accuracy__isnull=False)
     if not trained.update(status=Status.PENDING, error="", progress=0, activate=True, pinned=True):
         raise ValidationError("This version has not been trained.")
-    runner.announce()
+    wake("run_jobs")
 
 
 def retire(classifier: Classifier) -> None:
@@ -114,7 +106,7 @@ def retire(classifier: Classifier) -> None:
     )
     if not in_use.update(status=Status.PENDING, progress=0, activate=False):
         raise ValidationError("Only a region classifier that is in use can be turned off.")
-    runner.announce()
+    wake("run_jobs")
 
 
 def cancel(classifier: Classifier) -> None:
@@ -122,9 +114,16 @@ def cancel(classifier: Classifier) -> None:
 
 
 def runnable() -> QuerySet[Classifier]:
-    """Training waits for the labelled photos to be indexed."""
+    """Training waits until the labelled photos have been indexed, and by today's recipe."""
     pending = Classifier.objects.filter(status=Status.PENDING)
-    if pending.exists() and indexing.waiting().filter(labels__isnull=False).exists():
+    if not pending.exists():
+        return pending
+    backfill = steps.progressing().filter(stage=Signatures.name)
+    labelled = (rows.objects.values_list("photo", flat=True) for rows in (Label, RegionLabel))
+    if any(backfill.filter(photo__in=photos).exists() for photos in labelled):
+        trained = filter(predicting.is_current, pending.defer("arrays", "doubts"))
+        return pending.filter(pk__in=[classifier.pk for classifier in trained])
+    if indexing.waiting().filter(labels__isnull=False).exists():
         return pending.exclude(target=Target.PHOTOS, accuracy=None)
     return pending
 
@@ -138,6 +137,22 @@ def is_learning() -> bool:
 
 
 def retrain_if_stale(quiet: timedelta = QUIET) -> None:
+    _follow_recipe()
+    _follow_labels(quiet)
+
+
+def _follow_recipe() -> None:
+    """Those in use are trained again when their inputs are made otherwise."""
+    for classifier in predicting.active().values():
+        is_outdated = classifier.status == Status.READY and not predicting.is_current(classifier)
+        if is_outdated and model_cache.is_ready() and workers.all_use(signatures.recipe().digest):
+            steps.schedule()  # So that its job waits for the new vectors.
+            Classifier.objects.filter(pk=classifier.pk, status=Status.READY).update(
+                progress=0, **RESTARTED
+            )
+
+
+def _follow_labels(quiet: timedelta) -> None:
     clock = Clock.read()
     if (
         not clock.labels_changed_at
@@ -167,130 +182,3 @@ def _is_pinned() -> bool:
         and chosen.pinned
         and len(set(chosen.classes).intersection(Category.objects.values_list("pk", flat=True))) > 1
     )
-
-
-def run(classifier: Classifier, progress: Progress) -> None:
-    if classifier.accuracy is not None and not classifier.activate:
-        _turn_off(classifier, progress)
-    elif not classifier.trained_at:
-        train = _train_on_photos if classifier.target == Target.PHOTOS else _train_on_regions
-        try:
-            train(classifier, lambda share: progress(0.7 * share))
-        except ValidationError:
-            if classifier.active:  # Too little is left of what it learnt from.
-                _turn_off(classifier, progress)
-            raise
-    if not classifier.activate:
-        return
-    versions = Classifier.objects.filter(target=classifier.target)
-    with changing():
-        versions.filter(active=True).update(active=False)
-        if not versions.filter(pk=classifier.pk, lease=classifier.lease).update(active=True):
-            raise runner.InterruptedJobError
-    predicting.reclassify(classifier.target, lambda share: progress(0.7 + 0.3 * share))
-    automatic = versions.filter(user=None, pinned=False, active=False).exclude(
-        status=Status.PENDING
-    )
-    versions.filter(pk__in=automatic.order_by("-pk").values("pk")[AUTOMATIC_KEPT:]).delete()
-
-
-def _turn_off(classifier: Classifier, progress: Progress) -> None:
-    with changing():
-        Classifier.objects.filter(pk=classifier.pk).update(active=False)
-    predicting.reclassify(classifier.target, progress)
-
-
-def _train_on_photos(classifier: Classifier, progress: Progress) -> None:
-    classifier.labels_revision = Clock.read().labels_revision
-    if any(COMPONENTS[name].learnt for name in classifier.inputs):
-        if not model_cache.is_ready():
-            raise ValidationError(
-                "The model has not been downloaded, so only classical components can be used."
-            )
-        labels = ground_truth.usable_labels().filter(photo__status=Status.READY)
-    else:
-        labels = ground_truth.usable_labels().filter(photo__signature__isnull=False)
-    truth = ground_truth.of_photos(labels)
-    sample = training.balanced_sample(truth.targets)
-    vectors = signatures.vectors(truth.photos[sample])
-    sample = np.searchsorted(truth.photos, vectors.ids)
-    trained = training.train(
-        classifier.kind, photo_inputs(vectors, classifier.inputs), truth.targets[sample], progress
-    )
-
-    # Photos left out of the sample are held out already.
-    unseen = np.zeros_like(truth.targets)
-    unseen[sample] = trained.held_out
-    for rest in signatures.vector_batches(np.delete(truth.photos, sample)):
-        progress(0.9)
-        scores = trained.model.scores(photo_inputs(rest, classifier.inputs).values)
-        unseen[np.searchsorted(truth.photos, rest.ids)] = trained.model.calibrated(scores)
-    classifier.doubts = _doubts(truth, unseen)
-    names = dict(Category.objects.values_list("pk", "name"))
-    _save(classifier, trained, truth, sample, [names.get(int(pk), "") for pk in truth.classes])
-
-
-def _train_on_regions(classifier: Classifier, progress: Progress) -> None:
-    truth, inputs = ground_truth.of_regions(RegionLabel.objects.all(), classifier.inputs[0])
-    sample = training.balanced_sample(truth.targets)
-    trained = training.train(
-        classifier.kind, inputs.take(sample), truth.targets[sample], progress, truth.photos[sample]
-    )
-    names, tokens = list(map(str, truth.classes)), truth.tokens[sample]
-    ours = predicting.sure_of_regions(trained.held_out) > 0
-    classifier.deferred = [
-        keyword
-        for keyword, built_in in keywords.built_in_confidences(tokens).items()
-        if keyword in names
-        and not metrics.is_better(
-            ours[:, names.index(keyword)],
-            built_in > 0,
-            truth.targets[sample, names.index(keyword)] == 1,
-        )
-    ]
-    _save(classifier, trained, truth, sample, names)
-
-
-def _doubts(truth: ground_truth.Truth, held_out: Floats) -> list[list[object]]:
-    """Labels that a model which never saw them finds unlikely, and has a likely alternative to."""
-    rivals = np.where(truth.targets == 1, -np.inf, held_out)
-    best = rivals.max(axis=1, keepdims=True)
-    rows, columns = np.nonzero((truth.targets == 1) & (held_out < LIKELY) & (best > LIKELY))
-    surest = np.argsort(held_out[rows, columns] - best[rows, 0])[:MOST_DOUBTS]
-    return [
-        [int(truth.photos[row]), truth.classes[column], truth.classes[rivals[row].argmax()]]
-        for row, column in zip(rows[surest], columns[surest], strict=True)
-    ]
-
-
-def _save(
-    classifier: Classifier,
-    trained: training.Trained,
-    truth: ground_truth.Truth,
-    sample: Ints,
-    names: list[str],
-) -> None:
-    photos = truth.photos[sample].tolist()
-    learnt = {*photos, *(photo for photo, *_ in classifier.doubts)}
-    with changing():
-        # If one of its photos was erased meanwhile, it starts again without that one.
-        if len(among(Photo.objects.filter(erasing=False).values("pk"), learnt)) < len(learnt):
-            raise runner.InterruptedJobError
-        saved = Classifier.objects.filter(pk=classifier.pk, lease=classifier.lease).update(
-            classes=truth.classes,
-            class_names=names,
-            accuracy=trained.accuracy,
-            deferred=classifier.deferred,
-            doubts=classifier.doubts,
-            labels_revision=classifier.labels_revision,
-            arrays=trained.model.to_bytes(),
-            trained_at=timezone.now(),
-        )
-        if not saved:
-            raise runner.InterruptedJobError
-        Example.objects.filter(classifier=classifier).delete()
-        outcomes = zip(photos, trained.truths.tolist(), trained.guesses.tolist(), strict=True)
-        Example.objects.bulk_create(
-            Example(classifier=classifier, photo_id=photo, truth=known, guess=guess)
-            for photo, known, guess in outcomes
-        )

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
@@ -9,16 +10,17 @@ from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
 
 from gallery.batches import batches
-from gallery.models import Label
+from gallery.media import files
+from gallery.models import Label, Photo
 from gallery.models.jobs import Status
 from retrieval.analysis import predicting
 from retrieval.engine.arrays import Floats, Ints
-from retrieval.engine.classifiers.model import Inputs
+from retrieval.engine.classifiers.predictor import Inputs
 from retrieval.engine.classifiers.training import LEAST_PER_CLASS
 from retrieval.engine.regions.segmentation import region_at
 from retrieval.engine.signature import read_region_map
 from retrieval.models import RegionLabel
-from retrieval.store import signatures
+from retrieval.store import parts, signatures
 
 Name = TypeVar("Name", int, str)
 
@@ -69,13 +71,12 @@ def of_regions(labels: QuerySet[RegionLabel], descriptor: str) -> tuple[RegionTr
     ).order_by("photo", "y", "x"):
         by_photo[label.photo_id].append(label)
     photos, targets, values, tokens = [], [], [], []
-    names = predicting.COLUMNS[predicting.Target.REGIONS]
     for batch in batches(by_photo):
-        for photo_id, *row in signatures.rows(batch, *names):
-            columns = dict(zip(names, row, strict=True))
-            regions = read_region_map(columns["region_map"])
-            described = predicting.region_descriptors(photo_id, columns, descriptor)
-            own = predicting.region_tokens(columns)
+        for photo_id, signature in signatures.whole(batch).items():
+            regions, own = read_region_map(signature.region_map), parts.in_signature(signature)
+            described = predicting.describe_regions(
+                descriptor, signature, partial(_working, photo_id)
+            )
             for label in by_photo[photo_id]:
                 if 0 < (number := region_at(regions, label.x, label.y)) <= len(described):
                     photos.append(photo_id)
@@ -87,6 +88,10 @@ def of_regions(labels: QuerySet[RegionLabel], descriptor: str) -> tuple[RegionTr
     inputs = Inputs(np.array(values), np.full(len(values[0]), descriptor != "tokens"))
     truth = RegionTruth(np.array(photos), classes, np.array(targets, np.float32), np.array(tokens))
     return truth, inputs
+
+
+def _working(photo_id: int) -> bytes:
+    return files.rendition(Photo.objects.get(pk=photo_id), "working")
 
 
 def _enough(counts: Counter[Name], classes: str, items: str) -> list[Name]:

@@ -13,12 +13,11 @@ from gallery.batches import in_order
 from gallery.models import Album, Category, Label, Membership, Photo, Proposal
 from retrieval.analysis import predicting
 from retrieval.engine.arrays import Mask
-from retrieval.engine.classifiers.model import LIKELY
+from retrieval.engine.classifiers.predictor import LIKELY
 from retrieval.models import Classifier, Prediction
-from retrieval.search import filters
 from retrieval.search.query import Query
 from retrieval.search.results import Results
-from retrieval.store import signatures
+from retrieval.store import masks
 from retrieval.store.snapshots import Snapshot
 
 Row = TypeVar("Row", Label, Proposal, Prediction)
@@ -88,7 +87,7 @@ class Bench:
         )
         return (
             scope
-            & signatures.signed(snapshot)
+            & masks.signed(snapshot)
             & ~snapshot.mask("labelled", lambda: Label.objects.filter(belongs=True))
         )
 
@@ -119,7 +118,7 @@ class Bench:
 
     def _searched(self, category: Category, page: slice) -> list[Item]:
         """Until a classifier knows the category, the good matches of a search for it."""
-        query = Query(category=category.name, albums=[self.album.pk] if self.album else [])
+        query = Query(category=category.pk, albums=[self.album.pk] if self.album else [])
         hits = list(
             islice(
                 Results(self.user, query, within=self._unlabelled()).good(),
@@ -159,6 +158,6 @@ def label_counts(user: User) -> list[tuple[Category, int]]:
     snapshot = Snapshot()
     visible = snapshot.visible_to(user)
     return [
-        (each, int(np.count_nonzero(visible & filters.labelled(snapshot, each, True))))
+        (each, int(np.count_nonzero(visible & masks.labelled(snapshot, each, True))))
         for each in Category.objects.all()
     ]

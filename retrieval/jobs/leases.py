@@ -29,9 +29,15 @@ def unclaimed(jobs: QuerySet[J]) -> QuerySet[J]:
     )
 
 
+def in_hand(jobs: QuerySet[J]) -> QuerySet[J]:
+    """Those that some live worker is at."""
+    return jobs.filter(lease__isnull=False, lease_until__gte=timezone.now())
+
+
 class Lease(Generic[J]):
     def __init__(self, model: type[J]) -> None:
-        self.jobs, self.token = model._default_manager.all(), uuid.uuid4()
+        self.jobs = model._default_manager.all()
+        self.token = uuid.uuid4()
         self.ids: tuple[int, ...] = ()
 
     def held(self) -> QuerySet[J]:
@@ -47,7 +53,6 @@ class Lease(Generic[J]):
 
     @contextmanager
     def kept_alive(self) -> Iterator["Lease[J]"]:
-        """What is still held at the end is handed back, and does not count as an attempt."""
         done = threading.Event()
         renewer = threading.Thread(target=self._renew, args=[done], daemon=True)
         renewer.start()
@@ -56,7 +61,11 @@ class Lease(Generic[J]):
         finally:
             done.set()
             renewer.join()
-            self.held().update(attempts=F("attempts") - 1, **RELEASED)
+            self.hand_back()
+
+    def hand_back(self) -> None:
+        """What it still holds goes back in the queue, and does not count as an attempt."""
+        self.held().update(attempts=F("attempts") - 1, **RELEASED)
 
     def _renew(self, done: threading.Event) -> None:
         while not done.wait(settings.LEASE_SECONDS / 4):

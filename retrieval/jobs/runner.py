@@ -1,4 +1,4 @@
-"""Runs training and evaluation jobs, with progress and cancelling."""
+"""Runs long jobs, such as training and evaluation, with progress and cancelling."""
 
 import logging
 import time
@@ -6,14 +6,12 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from django.core.exceptions import ValidationError
-from django.db import transaction
 from django.db.models import QuerySet
 
 from gallery.media import faults
 from gallery.models.jobs import RELEASED, Status
 from retrieval.engine.classifiers.training import Progress
 from retrieval.jobs import leases
-from retrieval.jobs.waking import wake
 from retrieval.models.classifiers import LongJob
 
 logger = logging.getLogger(__name__)
@@ -26,10 +24,6 @@ REPORT_SECONDS = 0.25
 
 class InterruptedJobError(Exception):
     """It was cancelled, or the worker is stopping."""
-
-
-def announce() -> None:
-    transaction.on_commit(lambda: wake("run_jobs"))
 
 
 def cancel(jobs: QuerySet[J]) -> None:

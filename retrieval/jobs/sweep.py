@@ -1,83 +1,90 @@
-"""What each worker checks every second, beside its tasks."""
+"""Tasks, and the sweep that finds work whose message was lost or that nothing announces."""
 
 import logging
-import os
-import socket
-from collections.abc import Sequence
-from datetime import timedelta
+import threading
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from functools import wraps
 from itertools import count
 
-from django.contrib.sessions.models import Session
+from celery import shared_task
 from django.db import close_old_connections
-from django.db.models import QuerySet
-from django.utils import timezone
 
 from gallery import disk
-from gallery.organising import erasing
-from retrieval.analysis import duplicates, indexing
-from retrieval.curation import classifiers
-from retrieval.jobs import leases
-from retrieval.jobs.waking import INDEXING, TRAINING, wake
-from retrieval.models import Evaluation, StreamKey, Worker
-from retrieval.search import searches
-from retrieval.store import model_cache
+from gallery.media import faults
+from retrieval.jobs import leases, workers
+from retrieval.jobs.waking import QUEUES, wake
 
 logger = logging.getLogger(__name__)
 
-TIDY_SECONDS, EXPIRE_SECONDS = 5, 600
-PRESUMED_DEAD = timedelta(seconds=30)
+Work = Callable[[], None]
+
+# Well within the time after which a worker is presumed dead.
+CHECK_IN_SECONDS = 5
+OUTAGE_SECONDS = 3
 
 
-def live_workers() -> QuerySet[Worker]:
-    return Worker.objects.filter(seen_at__gte=timezone.now() - PRESUMED_DEAD).order_by("name")
+@dataclass(frozen=True)
+class _Watch:
+    task: str
+    every_seconds: int
+    is_due: Callable[[], bool]
 
 
-def sweep_forever(queues: Sequence[str]) -> None:
-    name = f"{socket.gethostname()}:{os.getpid()}"
+_watches: list[_Watch] = []
+
+
+def task(
+    every_seconds: int = 1, is_due: Callable[[], bool] = lambda: True
+) -> Callable[[Work], Work]:
+    """Makes a Celery task, which the sweep also wakes whenever it is due."""
+
+    def register(work: Work) -> Work:
+        _watches.append(_Watch(work.__name__, every_seconds, is_due))
+        registered: Work = shared_task(_one_at_a_time(work))
+        return registered
+
+    return register
+
+
+def sweep_forever(
+    queues: Collection[str], describe_worker: Callable[[], dict[str, object]]
+) -> None:
     for second in count():
         try:
             close_old_connections()
             disk.make_room()
-            if second % TIDY_SECONDS == 0:
-                state = {
-                    "queues": ", ".join(queues),
-                    "has_model": model_cache.is_ready(),
-                    "seen_at": timezone.now(),
-                }
-                Worker.objects.update_or_create(name=name, defaults=state)
-                if INDEXING in queues:
-                    wake("tidy")
-                    if duplicates.uncompared().exists():
-                        wake("compare_lookalikes")
-            sweep(queues)
-            if second % EXPIRE_SECONDS == 0:
-                expire()
+            if second % CHECK_IN_SECONDS == 0:
+                workers.check_in(queues=", ".join(queues), **describe_worker())
+            for watch in _watches:
+                is_its_turn = QUEUES[watch.task] in queues and second % watch.every_seconds == 0
+                if is_its_turn and watch.is_due():
+                    wake(watch.task)
         except Exception:
             logger.exception("The sweep failed, and will be tried again.")
-            leases.stopping.wait(TIDY_SECONDS)
+            leases.stopping.wait(CHECK_IN_SECONDS)
         if leases.stopping.wait(1):
-            Worker.objects.filter(name=name).delete()
+            workers.check_out()
             return
 
 
-def sweep(queues: Sequence[str]) -> None:
-    """Finds work whose message was lost, whose worker died, or that nothing announces."""
-    if INDEXING in queues:
-        indexing.requeue_outdated()
-        if leases.unclaimed(indexing.waiting()).exists():
-            wake("index_photos")
-    if TRAINING in queues:
-        classifiers.retrain_if_stale()
-        jobs = (
-            leases.unclaimed(classifiers.runnable()),
-            leases.unclaimed(Evaluation.objects.all()),
-        )
-        if any(rows.exists() for rows in (*jobs, StreamKey.objects.filter(key=None))):
-            wake("run_jobs")
+def _one_at_a_time(work: Work) -> Work:
+    """A call during a run returns at once, and that run then goes round again."""
+    running, wanted = threading.Lock(), threading.Event()
 
+    @wraps(work)
+    def run() -> None:
+        wanted.set()
+        while wanted.is_set() and not leases.stopping.is_set() and running.acquire(blocking=False):
+            try:
+                wanted.clear()
+                work()
+            except Exception as error:
+                if not faults.is_outage(error):
+                    raise
+                logger.warning("Work waits, and will be tried again: %s", error)
+                leases.stopping.wait(OUTAGE_SECONDS)
+            finally:
+                running.release()
 
-def expire() -> None:
-    searches.expire()
-    Session.objects.filter(expire_date__lt=timezone.now()).delete()
-    Worker.objects.exclude(pk__in=live_workers().values("pk")).delete()
-    erasing.flush_database_log()
+    return run

@@ -4,8 +4,10 @@ import django.db.models.deletion
 from django.conf import settings
 from django.db import migrations, models
 
+from gallery.migrating import SafeMigration
 
-class Migration(migrations.Migration):
+
+class Migration(SafeMigration):
     initial = True
 
     dependencies = [

@@ -1,8 +1,10 @@
 import django.db.models.deletion
 from django.db import migrations, models
 
+from gallery.migrating import SafeMigration
 
-class Migration(migrations.Migration):
+
+class Migration(SafeMigration):
     dependencies = [
         ("gallery", "0002_format_2"),
         ("retrieval", "0001_initial"),

@@ -5,6 +5,8 @@ from typing import Any
 from django.db import migrations
 from django.db.models import F
 
+from gallery.migrating import SafeMigration
+
 
 def fill(apps: Any, schema_editor: Any) -> None:
     def rows(model: str) -> Any:
@@ -29,6 +31,6 @@ def fill(apps: Any, schema_editor: Any) -> None:
         )
 
 
-class Migration(migrations.Migration):
+class Migration(SafeMigration):
     dependencies = [("retrieval", "0002_format_2")]
     operations = [migrations.RunPython(fill)]

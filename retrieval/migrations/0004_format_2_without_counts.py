@@ -1,7 +1,9 @@
 from django.db import migrations
 
+from gallery.migrating import SafeMigration
 
-class Migration(migrations.Migration):
+
+class Migration(SafeMigration):
     dependencies = [("retrieval", "0003_format_2_data")]
     operations = [
         migrations.RemoveField(model_name="classifier", name="confusion"),

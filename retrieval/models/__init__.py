@@ -1,22 +1,25 @@
-from retrieval.models.classifiers import Classifier, Evaluation, Example, Prediction
+from retrieval.models.analysis import Analysis, Finding, IndexingCount, Step
+from retrieval.models.classifiers import Classifier, Evaluation, Prediction, TrainingItem
 from retrieval.models.regions import RegionKeyword, RegionLabel
-from retrieval.models.searches import Judgement, QueryImage, Search
-from retrieval.models.signatures import Fingerprint, Signature, StreamKey
-from retrieval.models.workers import Extraction, Worker
+from retrieval.models.searches import QueryImage, Search, Thumb
+from retrieval.models.signatures import Fingerprint, Signature
+from retrieval.models.workers import Worker
 
 __all__ = [
+    "Analysis",
     "Classifier",
     "Evaluation",
-    "Example",
-    "Extraction",
+    "Finding",
     "Fingerprint",
-    "Judgement",
+    "IndexingCount",
     "Prediction",
     "QueryImage",
     "RegionKeyword",
     "RegionLabel",
     "Search",
     "Signature",
-    "StreamKey",
+    "Step",
+    "Thumb",
+    "TrainingItem",
     "Worker",
 ]

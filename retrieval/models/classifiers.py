@@ -19,7 +19,7 @@ class LongJob(Job):
 
 
 class Classifier(LongJob):
-    """One version of a model. It is pending while it trains, and while it is being put to use."""
+    """One trained version. It is pending while it trains, and while it is being put to use."""
 
     class Target(models.TextChoices):
         PHOTOS = "photos"
@@ -45,6 +45,7 @@ class Classifier(LongJob):
     arrays = models.BinaryField(default=b"")
     # None while it has no arrays: before training, and after a photo that it learnt was erased.
     trained_at = models.DateTimeField(null=True)
+    recipe = models.TextField(blank=True)  # of the vectors that it was trained on
 
     class Meta:
         constraints = [
@@ -55,7 +56,7 @@ class Classifier(LongJob):
         return reverse("classifier", args=[self.pk])
 
 
-class Example(models.Model):
+class TrainingItem(models.Model):
     """A photo or region that a classifier learnt from, and what it was taken for when held out.
 
     Versions from format 1 never recorded which photo had which outcome, so their rows have one or

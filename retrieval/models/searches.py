@@ -19,7 +19,7 @@ class QueryImage(SignatureColumns):
 
 
 class Search(models.Model):
-    """A question and its thumbs. Results are not kept, so they always follow the library."""
+    """A query and its thumbs. Results are not kept, so they always follow the library."""
 
     user = models.ForeignKey(User, models.CASCADE)
     name = models.CharField(max_length=limits.NAME_LENGTH, blank=True)  # Saved, if it has one.
@@ -36,10 +36,10 @@ class Search(models.Model):
         return reverse("search", args=[self.pk])
 
 
-class Judgement(models.Model):
-    search = models.ForeignKey(Search, models.CASCADE, related_name="judgements", db_index=False)
+class Thumb(models.Model):
+    search = models.ForeignKey(Search, models.CASCADE, related_name="thumbs", db_index=False)
     photo = models.ForeignKey(Photo, models.CASCADE, related_name="+")
     relevant = models.BooleanField()
 
     class Meta:
-        constraints = [models.UniqueConstraint("search", "photo", name="one_judgement")]
+        constraints = [models.UniqueConstraint("search", "photo", name="one_thumb")]

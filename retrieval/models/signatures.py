@@ -7,7 +7,7 @@ from gallery.models import Photo
 class SignatureColumns(models.Model):
     """The fields of `engine.signature.Signature`, those read most often first."""
 
-    layout = models.TextField()
+    recipe = models.TextField()
     vectors = models.BinaryField()
     region_vectors = models.BinaryField()
     block_regions = models.BinaryField()
@@ -24,16 +24,6 @@ class Signature(SignatureColumns):
 
     class Meta:
         indexes = [models.Index(fields=["revision", "photo"], name="signature_by_revision")]
-
-
-class StreamKey(models.Model):
-    """Feature 1 from the original's own bit stream. It is slow to read, so made only on request."""
-
-    photo = models.OneToOneField(Photo, models.CASCADE, primary_key=True, related_name="stream_key")
-    key = models.BinaryField(null=True)
-
-    class Meta:
-        indexes = [models.Index(fields=["photo"], condition=Q(key=None), name="stream_key_wanted")]
 
 
 class Fingerprint(models.Model):

@@ -1,75 +1,86 @@
-"""A search's question, as it is stored. `api.query` checks it on the way in."""
+"""What a search asks: some clauses, and how to rank and list what they find."""
 
 from dataclasses import dataclass, field, fields
-from typing import Any
+from typing import Any, TypeVar
 
-from retrieval.engine.ranking.methods import METHODS
+from django.contrib.auth.models import User
+from django.http import QueryDict
+
+from retrieval.search.clause import Clause
+from retrieval.search.clauses import CLAUSES
+
+C = TypeVar("C", bound=Clause)
 
 
 @dataclass(frozen=True)
-class Query:
-    # What to look for
-    text: str = ""
-    exclude_text: str = ""
-    examples: list[int] = field(default_factory=list)
-    exclude_examples: list[int] = field(default_factory=list)
-    images: list[int] = field(default_factory=list)
-    similar_region: dict[str, int] | None = None
-    colours: list[str] = field(default_factory=list)
-    sketch: list[str | None] = field(default_factory=list)
-    # Where to look
-    category: str = ""
-    regions: list[str] = field(default_factory=list)
-    albums: list[int] = field(default_factory=list)
-    tags: list[str] = field(default_factory=list)
-    taken_after: str | None = None
-    taken_before: str | None = None
-    camera: str = ""
-    orientation: str = ""
-    min_megapixels: float | None = None
-    max_megapixels: float | None = None
-    # How to rank and list
+class Ranking:
+    """What can be changed while a search goes on."""
+
     weights: dict[str, float] = field(default_factory=dict)
     strategy: str = "default"
-    method: str = ""
-    distance: str = ""
     sort: str = "relevance"
     cutoff: bool = False
     limit: int = 50
 
-    def stored(self) -> dict[str, Any]:
-        """Only what differs from an empty query."""
-        empty = Query()
-        return {
-            f.name: value
-            for f in fields(self)
-            if (value := getattr(self, f.name)) != getattr(empty, f.name)
-        }
+    def as_json(self) -> dict[str, Any]:
+        usual = vars(Ranking())
+        return {name: value for name, value in vars(self).items() if value != usual[name]}
+
+
+class Query:
+    """Made from the fields of its clauses and its ranking, as `as_json` gives them."""
+
+    def __init__(self, **values: Any) -> None:
+        found = []
+        for kind in CLAUSES:
+            if own := {
+                each.name: values.pop(each.name) for each in fields(kind) if each.name in values
+            }:
+                found.append(kind(**own))
+        self.clauses = [clause for clause in found if clause]
+        self.ranking = Ranking(**values)
+
+    @classmethod
+    def from_api(cls, user: User, given: dict[str, Any]) -> "Query":
+        """Checks that the user may see all it names, and keeps an uploaded image or a box."""
+        rest = dict(given)
+        values: dict[str, Any] = {}
+        for kind in reversed(CLAUSES):
+            if own := {name: rest.pop(name) for name in kind.api_fields if name in rest}:
+                values |= kind.from_api(user, own).as_json()
+        return cls(**values, **rest)
+
+    def get(self, kind: type[C]) -> C:
+        """An empty one, if the query has none."""
+        return next((each for each in self.clauses if isinstance(each, kind)), None) or kind()
+
+    def changed(self, **values: Any) -> "Query":
+        return Query(**self.as_json() | values)
+
+    def as_json(self) -> dict[str, Any]:
+        """As a search keeps it: only what differs from an empty query."""
+        return _merged([each.as_json() for each in self.clauses]) | self.ranking.as_json()
+
+    def as_api(self) -> dict[str, Any]:
+        return _merged([each.as_api() for each in self.clauses]) | self.ranking.as_json()
+
+    def as_typed(self) -> str:
+        return " ".join(filter(None, (clause.as_typed() for clause in self.clauses)))
 
     def extends(self, earlier: "Query") -> bool:
         """Whether it still asks for all that `earlier` did, so that those thumbs still hold."""
-        return (
-            set(earlier.text.casefold().split()) <= set(self.text.casefold().split())
-            and set(earlier.examples) <= set(self.examples)
-            and set(earlier.images) <= set(self.images)
-            and earlier.category in {"", self.category}
-            and earlier.similar_region in (None, self.similar_region)
-        )
+        return all(self.get(type(clause)).extends(clause) for clause in earlier.clauses)
 
     def __str__(self) -> str:
-        pictures = len(self.examples) + len(self.images)
-        parts = [
-            self.text,
-            self.exclude_text and f"not {self.exclude_text}",
-            pictures and ("like one photo" if pictures == 1 else f"like {pictures} photos"),
-            self.similar_region and "like a region",
-            self.category and f"in {self.category}",
-            *self.regions,
-            *(f"#{tag}" for tag in self.tags),
-            self.colours and "by colour",
-            self.sketch and "by sketch",
-            self.camera,
-            self.orientation,
-            self.method and METHODS[self.method].label,
-        ]
-        return ", ".join(str(part) for part in parts if part) or "All photos"
+        phrases = (phrase for clause in self.clauses for phrase in clause.summary())
+        return ", ".join(filter(None, phrases)) or "All photos"
+
+
+def read_form(typed: str, form: QueryDict) -> None:
+    """Turns what was `typed` in the search box, and the dialog's controls, into API fields."""
+    for kind in reversed(CLAUSES):
+        typed = kind.recognise(typed, form)
+
+
+def _merged(parts: list[dict[str, Any]]) -> dict[str, Any]:
+    return {name: value for part in parts for name, value in part.items()}

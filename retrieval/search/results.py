@@ -1,7 +1,7 @@
 """Answers a query: the same code for pages, the API, commands and evaluations."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import chain, islice, takewhile
 
 import numpy as np
@@ -9,12 +9,10 @@ from django.contrib.auth.models import User
 
 from gallery.batches import among
 from gallery.models import Photo
-from retrieval.analysis import regions
 from retrieval.engine.arrays import Mask
-from retrieval.engine.ranking.lookups import SimilarRegion
 from retrieval.engine.ranking.ranker import Hit, Ranker
-from retrieval.search import filters
-from retrieval.search.asking import Asking
+from retrieval.search import planning
+from retrieval.search.draft import Mark
 from retrieval.search.query import Query
 
 # Up to this many matches, their dates are fetched. Past it, the date index is walked.
@@ -31,19 +29,18 @@ class Results:
     def __init__(
         self, user: User, query: Query, thumbs: Mapping[int, bool] = {}, within: Mask | None = None
     ) -> None:
-        self.query, self.asking = query, Asking(user, query, thumbs, within)
-        self.ranker = Ranker(self.asking.scope, self.asking.question())
-        self.notices, self.thumbs, self.weights = (
-            self.asking.notices,
-            self.asking.thumbs,
-            self.ranker.weights,
-        )
+        self.query = query
+        self.draft = planning.resolve(user, query, thumbs, within)
+        self.ranker = Ranker(self.draft.scope, planning.plan(self.draft, query.ranking.strategy))
+        self.notices = [notice for terms in self.draft.terms for notice in terms.notices]
+        self.thumbs = self.draft.thumbs
+        self.weights = self.ranker.weights
 
     def page(self, offset: int, limit: int) -> Page:
         stop = offset + limit + 1
-        if self.query.sort != "relevance":
+        if self.query.ranking.sort != "relevance":
             hits = list(islice(self._by_date(), offset, stop))
-        elif self.query.cutoff:
+        elif self.query.ranking.cutoff:
             hits = list(takewhile(lambda hit: hit.good, self.ranker.hits(offset, stop)))
         else:
             return Page(list(self.ranker.hits(offset, stop - 1)), stop <= self.ranker.count)
@@ -54,35 +51,25 @@ class Results:
 
     def visible_query(self) -> Query:
         """Less the photos and albums that the user can no longer see."""
-        return replace(self.query, albums=self.asking.scope.albums, **self.asking.visible)
+        visible = {name: value for each in self.draft.terms for name, value in each.visible.items()}
+        return self.query.changed(**visible)
 
-    def marks(self, hits: list[Hit]) -> dict[int, str]:
-        """In a category search, whether a curator or a model put each photo there."""
-        if not (category := self.asking.category):
-            return {}
-        confirmed = filters.labelled(self.asking.snapshot, category, True)
-        return {hit.photo: "confirmed" if confirmed[hit.photo] else "predicted" for hit in hits}
-
-    def outlines(self, hits: list[Hit]) -> dict[int, str]:
-        """Around the regions that the query's keywords, or its example region, matched."""
-        ids = [hit.photo for hit in hits]
-        keywords = [
-            condition.keyword
-            for condition in filters.conditions(self.query)
-            if not condition.absent
-        ]
-        numbers = regions.keyword_regions(ids, keywords) if keywords else {}
-        for cue in self.asking.cues:
-            if isinstance(cue, SimilarRegion):
-                for photo, number in cue.closest(np.array(ids, int)).items():
-                    numbers.setdefault(photo, []).append([number])
-        return regions.outlines(numbers)
+    def marks(self, hits: list[Hit]) -> dict[int, Mark]:
+        """By photo id: what the clauses have to show on each result."""
+        marks = dict.fromkeys((hit.photo for hit in hits), Mark())
+        for terms in self.draft.terms:
+            for photo, mark in terms.marks(list(marks)).items() if terms.marks else ():
+                marks[photo] |= mark
+        return marks
 
     def _by_date(self) -> Iterator[Hit]:
         """The good matches by the date taken, and then those without one."""
-        hits = {hit.photo: hit for hit in self.good()} if self.asking.selective else {}
-        matches = self.asking.snapshot.of(hits) if self.asking.selective else self.ranker.allowed
-        newest, dated = self.query.sort == "newest", Photo.objects.filter(taken_at__isnull=False)
+        hits, matches = {}, self.ranker.allowed
+        if self.thumbs or planning.selecting_cues(self.draft):
+            hits = {hit.photo: hit for hit in self.good()}
+            matches = self.draft.snapshot.of(hits)
+        newest = self.query.ranking.sort == "newest"
+        dated = Photo.objects.filter(taken_at__isnull=False)
         if np.count_nonzero(matches) <= MOST_SORTED:
             rows = among(dated.values_list("taken_at", "pk"), np.flatnonzero(matches).tolist())
             ordered: Iterable[int] = [pk for _, pk in sorted(rows, reverse=newest)]

@@ -1,19 +1,18 @@
 """The model on this machine. Each tower is loaded when a process first needs it."""
 
 import logging
-import threading
 from collections.abc import Callable
 from contextlib import suppress
-from functools import lru_cache, partial
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from cachetools import LRUCache, cached
 from django.conf import settings
 
 from retrieval.engine.arrays import Floats
 from retrieval.engine.encoder.runtime import ImageEncoder, TextEncoder
-from retrieval.store import model_cache
+from retrieval.engine.profiles.profile import Profile
+from retrieval.store import caches, model_cache
 from retrieval.store.model_cache import Stamps
 
 logger = logging.getLogger(__name__)
@@ -27,17 +26,19 @@ def fetch() -> None:
         return
     from retrieval.engine.encoder import convert  # noqa: PLC0415 (only this needs onnx)
 
+    profile = model_cache.profile()
     with model_cache.locked():
-        if model_cache.is_intact(thorough=True) and _loads(model_cache.folder()):
+        if model_cache.is_intact(thorough=True) and _loads(model_cache.folder(), profile):
             model_cache.seal(model_cache.folder())
         else:
-            checkpoint = settings.MODEL_DIR or convert.download()
-            model_cache.replace_with(partial(convert.convert, checkpoint))
+            checkpoint = settings.MODEL_DIR or convert.download(profile.checkpoint)
+            model_cache.replace_with(partial(convert.convert, profile, checkpoint))
 
 
-def _loads(folder: Path) -> bool:
+def _loads(folder: Path, profile: Profile) -> bool:
+    sizes = profile.sizes
     with suppress(Exception):
-        return bool(ImageEncoder(folder) and TextEncoder(folder)("a photo").any())
+        return bool(ImageEncoder(folder, sizes) and TextEncoder(folder, sizes)("a photo").any())
     return False
 
 
@@ -46,7 +47,11 @@ def image_encoder(threads: int = 1) -> ImageEncoder | None:
 
 
 def text_vector(text: str) -> Floats | None:
-    return _text_vector(encoder, text) if (encoder := _unless_damaged(_text_encoder)) else None
+    def load(folder: Path, stamps: Stamps) -> Callable[[str], Floats]:
+        _text_encoder(folder, stamps)
+        return partial(_text_vector, folder, stamps)
+
+    return encode(text) if (encode := _unless_damaged(load)) else None
 
 
 def _unless_damaged(load: Callable[[Path, Stamps], T]) -> T | None:
@@ -62,17 +67,16 @@ def _unless_damaged(load: Callable[[Path, Stamps], T]) -> T | None:
     return None
 
 
-@cached(LRUCache(2), condition=threading.Condition())
+@caches.IMAGE_ENCODERS.keeps
 def _image_encoder(folder: Path, _stamps: Stamps, threads: int) -> ImageEncoder:
-    return ImageEncoder(folder, threads)
+    return ImageEncoder(folder, model_cache.profile().sizes, threads)
 
 
-@cached(LRUCache(1), condition=threading.Condition())
+@caches.TEXT_ENCODER.keeps
 def _text_encoder(folder: Path, _stamps: Stamps) -> TextEncoder:
-    _text_vector.cache_clear()
-    return TextEncoder(folder, settings.CORES)
+    return TextEncoder(folder, model_cache.profile().sizes, settings.CORES)
 
 
-@lru_cache(maxsize=1000)
-def _text_vector(encoder: TextEncoder, text: str) -> Floats:
-    return encoder(text)
+@caches.TEXT_VECTORS.keeps
+def _text_vector(folder: Path, stamps: Stamps, text: str) -> Floats:
+    return _text_encoder(folder, stamps)(text)

@@ -10,19 +10,21 @@ import time
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
-from functools import lru_cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
 from django.conf import settings
 from filelock import BaseFileLock, FileLock
 
-from retrieval.engine.encoder import spec
+from retrieval.engine.encoder.files import FILES
+from retrieval.engine.profiles import PROFILES
+from retrieval.engine.profiles.profile import Profile
+from retrieval.store import caches
 
 State = Literal["ready", "missing", "damaged"]
 Stamps = tuple[str, ...]
 
-FILES = (spec.IMAGE_FILE, spec.TEXT_FILE, spec.TOKEN_TABLE_FILE, spec.TOKENIZER_FILE)
 SEAL, DAMAGED = "seal.json", "damaged"
 DISTRUST_SECONDS = 60
 
@@ -30,8 +32,12 @@ DISTRUST_SECONDS = 60
 _distrusted: dict[Path, float] = {}
 
 
+def profile() -> Profile:
+    return PROFILES[settings.MODEL]
+
+
 def folder() -> Path:
-    return Path(settings.CACHE_DIR) / f"siglip2-b16-{spec.REVISION[:8]}-v{spec.VERSION}"
+    return Path(settings.CACHE_DIR) / (profile().cache_name + profile().mark)
 
 
 def is_ready() -> bool:
@@ -99,7 +105,7 @@ def locked() -> BaseFileLock:
     return FileLock(folder().with_name(f"{folder().name}.fetch.lock"))
 
 
-@lru_cache(maxsize=4)
+@caches.MODEL_CHECKSUMS.keeps
 def _checksums(model: Path, _stamps: Stamps) -> list[int]:
     checksums = []
     for name in FILES:

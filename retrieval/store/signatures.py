@@ -1,16 +1,26 @@
-"""Reading stored signatures."""
+"""Reading photos' signatures."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
 from django.db import connection
 
 from gallery.batches import batches
-from retrieval.engine.arrays import Ints, Mask
+from retrieval.engine import signature as engine
+from retrieval.engine.arrays import Ints
+from retrieval.engine.recipe import Recipe, recipe_of
 from retrieval.engine.signature import Vectors, unpack
 from retrieval.models import Signature
-from retrieval.store.snapshots import Snapshot
+from retrieval.store import model_cache
+
+COLUMNS = [column.name for column in fields(engine.Signature)]
+
+
+def recipe() -> Recipe:
+    """By which this process makes and reads them."""
+    return recipe_of(model_cache.profile())
 
 
 def rows(ids: Iterable[int], *columns: str) -> list[tuple[Any, ...]]:
@@ -32,16 +42,19 @@ def rows(ids: Iterable[int], *columns: str) -> list[tuple[Any, ...]]:
 
 
 def vectors(ids: Iterable[int]) -> Vectors:
-    return unpack(rows(ids, "layout", "vectors"))
+    return unpack(recipe(), rows(ids, "recipe", "vectors"))
+
+
+def whole(ids: Iterable[int]) -> dict[int, engine.Signature]:
+    return {row[0]: engine.Signature(*row[1:]) for row in rows(ids, *COLUMNS)}
+
+
+def vectors_in(signatures: Mapping[int, engine.Signature]) -> Vectors:
+    return unpack(recipe(), [(pk, each.recipe, each.vectors) for pk, each in signatures.items()])
 
 
 def vector_batches(ids: Iterable[int]) -> Iterator[Vectors]:
     return map(vectors, batches(ids))
-
-
-def signed(snapshot: Snapshot) -> Mask:
-    """The photos that a search can find."""
-    return snapshot.mask("signed", Signature.objects.all)
 
 
 def written_since(revision: int) -> Ints:

@@ -3,21 +3,20 @@
 The database still decides who is in a set. It is only asked about far fewer photos.
 """
 
-import threading
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from cachetools import LRUCache
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
 from numpy.typing import NDArray
 
 from gallery import access, batches
 from gallery.models import Change, Clock, Membership, Photo
+from retrieval.engine.arrays import Mask
+from retrieval.store import caches
 
-Mask = NDArray[np.bool_]
 Rows = Callable[[], QuerySet[Any]]
 
 # Past this, reading a set again is as quick as patching it.
@@ -28,17 +27,6 @@ MOST_PATCHED = 4 * batches.SIZE
 class _Kept:
     revision: int
     bits: NDArray[np.uint8]
-
-
-_kept: LRUCache[Hashable, _Kept] = LRUCache(
-    32 * 2**20, getsizeof=lambda kept: kept.bits.size + 2000
-)
-_lock = threading.Lock()
-
-
-def forget() -> None:
-    with _lock:
-        _kept.clear()
 
 
 class Snapshot:
@@ -57,8 +45,7 @@ class Snapshot:
 
     def mask(self, key: Hashable, rows: Rows, column: str = "photo_id") -> Mask:
         """The photos named in `column` of `rows`. The same `key` must always mean the same rows."""
-        with _lock:
-            kept = _kept.get(key)
+        kept: _Kept | None = caches.MASKS.get(key)
         changed = self._changed_since(kept.revision) if kept else None
         if kept is None or changed is None:
             mask = self.of(rows().order_by().values_list(column, flat=True).iterator(20_000))
@@ -70,8 +57,7 @@ class Snapshot:
                 rows().order_by().values_list(column, flat=True), changed, column
             )
             mask = mask & ~self.of(changed) | self.of(members)
-        with _lock:
-            _kept[key] = _Kept(self.clock.revision, np.packbits(mask))
+        caches.MASKS.put(key, _Kept(self.clock.revision, np.packbits(mask)))
         return mask
 
     def in_albums(self, album_ids: Iterable[int]) -> Mask:

@@ -5,11 +5,14 @@ import secrets
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from more_itertools import flatten
 
 from gallery import access
 from gallery.views.grids import number
 from retrieval.analysis import anatomy, duplicates, regions
-from retrieval.search import searches
+from retrieval.curation import region_labels
+from retrieval.search import history, suggestions
+from retrieval.search.clauses.examples import Examples
 from retrieval.search.query import Query
 from retrieval.views import charts
 from retrieval.views.asking import form_context
@@ -20,27 +23,25 @@ HISTORY = 50
 def home(request: HttpRequest) -> HttpResponse:
     user = access.signed_in(request)
     context = {
-        "photos": searches.variety(user, number(request, "seed") or 0),
+        "photos": suggestions.variety(user, number(request, "seed") or 0),
         "next_seed": secrets.randbelow(10**6),
+        "categories": suggestions.categories(),
+        "keywords": regions.searchable_keywords(),
     }
     return render(request, "search/home.html", context | form_context(user, Query()))
 
 
-def history(request: HttpRequest) -> HttpResponse:
+def history_page(request: HttpRequest) -> HttpResponse:
     user, before = access.signed_in(request), number(request, "before")
-    rows = searches.owned(user).order_by("-pk").prefetch_related("judgements")
+    rows = history.owned(user).order_by("-pk").prefetch_related("thumbs")
     recent = list((rows.filter(pk__lt=before) if before else rows).filter(name="")[: HISTORY + 1])
     lists = {"saved": list(rows.exclude(name="")), "recent": recent[:HISTORY]}
     queries = {search: Query(**search.query) for each in lists.values() for search in each}
-    visible = set(
-        access.visible_ids(
-            user, (photo for query in queries.values() for photo in query.examples[:1])
-        )
-    )
+    covers = {search: query.get(Examples).examples[:1] for search, query in queries.items()}
+    visible = set(access.visible_ids(user, flatten(covers.values())))
     context = {
         name: [
-            (search, queries[search], visible.intersection(queries[search].examples[:1]))
-            for search in each
+            (search, str(queries[search]), visible.intersection(covers[search])) for search in each
         ]
         for name, each in lists.items()
     }
@@ -95,7 +96,7 @@ def decoding(request: HttpRequest, pk: int) -> HttpResponse:
 
 def region_picker(request: HttpRequest, pk: int) -> HttpResponse:
     photo = access.photo(user := access.signed_in(request), pk)
-    keywords = regions.labelling_keywords(user) if access.is_curator(user) else []
+    keywords = region_labels.offered_keywords(user) if access.is_curator(user) else []
     return render(
         request,
         "search/_regions.html",

@@ -20,7 +20,7 @@ def index(request: HttpRequest) -> HttpResponse:
         "albums": access.albums(user).order_by("name"),
         "contenders": CONTENDERS,
         "strategies": STRATEGY_LABELS,
-        "plan": runs.Plan(),
+        "setup": runs.Setup(),
     }
     return render(request, "curate/evaluations.html", context)
 

@@ -18,7 +18,9 @@ from retrieval.engine.ranking.ranker import Hit
 from retrieval.engine.ranking.weights import PRESETS
 from retrieval.engine.regions.segmentation import SIDE
 from retrieval.models import Search
-from retrieval.search import searches
+from retrieval.search import history
+from retrieval.search.clauses import CLAUSES
+from retrieval.search.draft import Mark
 from retrieval.search.results import Page, Results
 from retrieval.views.asking import form_context
 from retrieval.views.forms import page_errors
@@ -26,11 +28,7 @@ from retrieval.views.forms import page_errors
 PAGE, WORTH_JUDGING = 50, 20
 STRATEGY_LABELS = {"default": "Default", "mars": "MARS", "rocchio": "Rocchio"}
 CAUSES = {name: component.label for name, component in COMPONENTS.items()} | {
-    "name": "Name, title or tag",
-    "unwanted_name": "Unwanted name or tag",
-    "confirmed": "Confirmed by a curator",
-    "category": "Category",
-    "method": "The method's distance",
+    name: label for clause in CLAUSES for name, label in clause.causes.items()
 }
 
 
@@ -38,8 +36,7 @@ CAUSES = {name: component.label for name, component in COMPONENTS.items()} | {
 class Tile:
     photo: Photo
     hit: Hit
-    mark: str
-    outline: str
+    mark: Mark
     after_divider: bool
 
     @property
@@ -56,12 +53,12 @@ class Tile:
 @cache_control(private=True, no_cache=True)
 def page(request: HttpRequest, pk: int) -> HttpResponse:
     user = access.signed_in(request)
-    search = searches.get(user, pk)
-    found = searches.results(user, search)
+    search = history.get(user, pk)
+    found = history.results(user, search)
     context = _results(request, search, found) | form_context(user, found.visible_query())
     context |= {
         "components": [
-            (component, found.weights[name], name in found.query.weights)
+            (component, found.weights[name], name in found.query.ranking.weights)
             for name, component in COMPONENTS.items()
         ],
         "presets": PRESETS,
@@ -74,13 +71,13 @@ def page(request: HttpRequest, pk: int) -> HttpResponse:
 def fragment(request: HttpRequest, pk: int) -> HttpResponse:
     """POST first applies `feedback` or `change`, each JSON as in the API, to save a round trip."""
     user = access.signed_in(request)
-    search = searches.get(user, pk)
+    search = history.get(user, pk)
     with page_errors():
         if "feedback" in request.POST:
-            searches.judge(user, search, **FeedbackIn.read(_json(request, "feedback")))
+            history.give_thumbs(user, search, **FeedbackIn.read(_json(request, "feedback")))
         if "change" in request.POST:
-            searches.change(search, **ChangeIn.read(_json(request, "change")))
-    context = _results(request, search, searches.results(user, search))
+            history.change(search, **ChangeIn.read(_json(request, "change")))
+    context = _results(request, search, history.results(user, search))
     return render(
         request, "search/_tiles.html" if "offset" in request.GET else "search/_update.html", context
     )
@@ -103,19 +100,11 @@ def _results(request: HttpRequest, search: Search, found: Results) -> dict[str, 
     photos = Photo.objects.only("filename", "title", "width", "height", "sha256").in_bulk(
         [hit.photo for hit in shown.hits]
     )
-    marks, outlines = found.marks(shown.hits), found.outlines(shown.hits)
+    marks = found.marks(shown.hits)
     divided, tiles = teaching or "divided" in request.GET, []
     for hit in shown.hits:
         if hit.photo in photos:
-            tiles.append(
-                Tile(
-                    photos[hit.photo],
-                    hit,
-                    marks.get(hit.photo, ""),
-                    outlines.get(hit.photo, ""),
-                    not (hit.good or divided),
-                )
-            )
+            tiles.append(Tile(photos[hit.photo], hit, marks[hit.photo], not (hit.good or divided)))
             divided |= not hit.good
     return {
         "search": search,
@@ -125,5 +114,5 @@ def _results(request: HttpRequest, search: Search, found: Results) -> dict[str, 
         "next": f"?offset={offset + PAGE}{'&divided' * divided}" if shown.more else "",
         "notices": found.notices,
         "thumbs": list(found.thumbs.items())[::-1],
-        "state": json.dumps({"weights": found.weights, "pinned": found.query.weights}),
+        "state": json.dumps({"weights": found.weights, "pinned": found.query.ranking.weights}),
     }

@@ -32,7 +32,7 @@ on("click", "#options [data-keyword]", (button) => {
 
 on("click", "button[data-drop]", ({ dataset: { drop, value } }) => {
   for (const field of [...form.elements].filter((each) => each.name === drop)) {
-    if (field.type === "checkbox") field.checked &&= field.value !== value;
+    if (field.type === "checkbox") field.checked &&= Boolean(value) && field.value !== value;
     else if ("list" in field.dataset) field.value = joinList(splitList(field.value).filter((item) => item !== value));
     else if (!value || field.value === value) field.value = "";
   }

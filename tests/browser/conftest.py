@@ -9,7 +9,6 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests import pictures
 from tests.conftest import require
-from tools.servers import Site
 
 expect.set_options(timeout=20_000)
 
@@ -56,14 +55,6 @@ def open_page(chromium):
     for context in contexts:
         context.close()
     assert problems == []
-
-
-@pytest.fixture(scope="module")
-def running(model, tmp_path_factory):
-    with Site(tmp_path_factory.mktemp("browser") / "data") as site:
-        site.start()
-        site.script = site.claim()
-        yield site
 
 
 @pytest.fixture(scope="module")

@@ -11,7 +11,9 @@ import pytest
 import requests
 from django.conf import settings
 
-from retrieval.engine.encoder import convert, spec
+from retrieval.engine.encoder import convert
+from retrieval.engine.encoder.files import IMAGE_FILE, TEXT_FILE
+from retrieval.engine.profiles.base import PROFILE
 from tests import pictures
 from tests.pictures import jpeg
 from tools.servers import Script, Site, is_alive, until
@@ -191,10 +193,10 @@ def test_a_second_site_on_one_data_folder_is_refused_and_the_first_goes_on(site)
 
 def test_a_damaged_model_mends_itself_and_the_status_says_so_meanwhile(model, tmp_path):
     copy = shutil.copytree(model, tmp_path / "cache" / model.name)
-    with (copy / spec.TEXT_FILE).open("r+b") as file:  # As a disk would: the same size and time.
+    with (copy / TEXT_FILE).open("r+b") as file:  # As a disk would: the same size and time.
         file.seek(10**7)
         file.write(bytes(1000))
-    shutil.copystat(model / spec.TEXT_FILE, copy / spec.TEXT_FILE)
+    shutil.copystat(model / TEXT_FILE, copy / TEXT_FILE)
     with Site(tmp_path / "data", CBIR_CACHE_DIR=str(tmp_path / "cache")) as site:
         site.start()
         script = site.claim()
@@ -205,7 +207,7 @@ def test_a_damaged_model_mends_itself_and_the_status_says_so_meanwhile(model, tm
             until(lambda: script.get("status/")["model_ready"], 180)
 
         until_mended()
-        (copy / spec.IMAGE_FILE).write_bytes(b"cut short")
+        (copy / IMAGE_FILE).write_bytes(b"cut short")
         assert script.get("status/")["model_state"] == "damaged"
         until_mended()
         _, photos = script.album({"a.jpg": jpeg("cat"), "b.jpg": jpeg("rocket")})
@@ -217,7 +219,7 @@ def test_a_damaged_model_mends_itself_and_the_status_says_so_meanwhile(model, tm
 @pytest.fixture
 def hub():
     """Serves the real checkpoint as Hugging Face does, and can stall or refuse."""
-    checkpoint = settings.MODEL_DIR or convert.download()
+    checkpoint = settings.MODEL_DIR or convert.download(PROFILE.checkpoint)
 
     class Handler(http.server.BaseHTTPRequestHandler):
         def do_HEAD(self):
@@ -227,7 +229,7 @@ def hub():
             start = int(self.headers.get("Range", "bytes=0-")[6:].partition("-")[0])
             self.send_response(206 if start else 200)
             for name, value in {
-                "X-Repo-Commit": spec.REVISION,
+                "X-Repo-Commit": PROFILE.checkpoint.revision,
                 "ETag": path.stem,
                 "Content-Length": path.stat().st_size - start,
             }.items():

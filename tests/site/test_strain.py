@@ -16,18 +16,10 @@ from PIL import Image
 
 from tests import pictures
 from tests.conftest import require
-from tests.gallery.test_imaging import with_segment
+from tests.gallery.imaging.test_imaging import with_segment
 from tests.pictures import jpeg
 from tests.site.test_processes import blobs, searchable
 from tools.servers import PASSWORD, Script, Site, csrf_token, until
-
-
-@pytest.fixture(scope="module")
-def running(model, tmp_path_factory):
-    with Site(tmp_path_factory.mktemp("strain") / "data") as site:
-        site.start()
-        site.script = site.claim()
-        yield site
 
 
 def begin_request(site, line, *headers, token=True):

@@ -21,7 +21,9 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
+from gallery import models
 from gallery.models import Photo as PhotoRow
+from gallery.records.changes import recount
 from gallery.storage.local import AtomicStorage
 from retrieval import tasks
 from tests import pictures
@@ -434,6 +436,7 @@ class Library(RuleBasedStateMachine):
     @invariant()
     def everyone_sees_just_what_they_should(self):
         tasks.index_photos()
+        assert not recount(models.Album.objects.all())
         for user, person in self.people.items():
             visible = {photo.id: photo for photo in self.photos if photo.allows(user)}
             albums = {album.id: album for album in self.albums if album.allows(user)}

@@ -20,7 +20,7 @@ from gallery import access
 from gallery.imaging import renditions, sandbox
 from gallery.imaging.memory import Budget
 from gallery.models import Photo, Share
-from retrieval.analysis import duplicates
+from retrieval.analysis.stages.signatures import Signatures
 from retrieval.engine import signature
 from retrieval.store import encoders, model_cache
 from tests import pictures
@@ -72,8 +72,8 @@ def test_an_exception_at_any_step_fails_only_that_photo(owner, monkeypatch, step
     working = renditions.render(io.BytesIO(BAD)).working
     target, name, is_bad = {
         "reading": (default_storage, "open", lambda name: hashlib.sha256(BAD).hexdigest() in name),
-        "extracting": (signature, "extract", lambda jpeg, _: jpeg == working),
-        "storing": (duplicates, "record", lambda prints: "bad.jpg" in map(str, prints)),
+        "extracting": (signature, "extract", lambda jpeg, *_: jpeg == working),
+        "storing": (Signatures, "store", lambda _, results, __: "bad.jpg" in map(str, results)),
     }[step]
     usual = getattr(target, name)
 
@@ -90,7 +90,7 @@ def test_photos_wait_while_the_whole_storage_is_away(owner, monkeypatch):
     arrivals = owner.upload(owner.album().id, {"a.jpg": jpeg("cat")})
     with monkeypatch.context() as patch:
         patch.setattr(default_storage, "open", lambda _: 1 / 0)
-        patch.setattr("retrieval.tasks.OUTAGE_SECONDS", 0)
+        patch.setattr("retrieval.jobs.sweep.OUTAGE_SECONDS", 0)
         for _ in range(4):
             work()
     assert statuses(owner, arrivals) == ["pending"]

@@ -16,7 +16,7 @@ from gallery.imaging.renditions import inspect
 from retrieval.curation import legends
 from retrieval.engine.jpeg.coefficients import read_luminance, without_metadata
 from tests import pictures
-from tests.gallery.test_imaging import CAPTIONED, with_segment
+from tests.gallery.imaging.test_imaging import CAPTIONED, with_segment
 from tests.pictures import jpeg
 
 fuzzing = settings(

@@ -30,6 +30,17 @@ ada.post("classifiers/", target="regions")
 saved = f"searches/{ada.search(text='a pet', albums=[main.id])['id']}/"
 ada.post(f"{saved}feedback/", relevant=[main["cat-1"]], irrelevant=[main["coffee-0"]])
 ada.call("PATCH", saved, {"name": "Pets"})
+by_category = ada.search(category="cat", exclude_text="a rocket")
+by_stream = ada.search(examples=[main["rocket-0"]], method="feature1_stream", albums=[main.id])
+by_image = ada.call("POST", "searches/", parts=[("image", "q.jpg", pictures.jpeg("coffee", 9))])
+by_region = ada.search(similar_region={"photo": main["rocket-1"], "region": 1}, regions=["sky"])
+searches = [
+    saved,
+    *(f"searches/{each['id']}/" for each in (by_category, by_stream, by_image, by_region)),
+]
+for path in searches[1:]:
+    ada.call("PATCH", path, {"name": "Kept"})
+evaluation = f"evaluations/{ada.post('evaluations/', album=main.id, queries=2)['id']}/"
 
 drive = Path(os.environ["DRIVE"])
 pictures.write_folder(drive, {f"{n}.jpg": pictures.encoded(pictures.blobs(n)) for n in range(3)})
@@ -47,11 +58,12 @@ ada.call("DELETE", f"albums/{gone.id}/")
 work()
 
 paths = ["albums/", "photos/", "trash/", "trash/albums/", "labels/", "classifiers/", "imports/"]
-paths += ["duplicates/", "tokens/", "users/", saved, f"albums/{main.id}/shares/"]
+paths += ["duplicates/", "tokens/", "users/", *searches, evaluation, f"albums/{main.id}/shares/"]
 paths += [f"photos/{pk}/{more}" for pk in (main["cat-0"], *in_place) for more in ("", "regions/")]
 facts = {
     "token": ada.client.defaults["HTTP_AUTHORIZATION"].split()[1],
     "seen": {path: ada.get(path) for path in paths},
+    "searches": searches,
     "photos": main | gone,
     "in_place": in_place,
     "albums": {"main": main.id, "gone": gone.id, "mirror": mirror, "erased": erased_album},

@@ -1,32 +1,45 @@
 """What users stored with a released format opens whole, from its folder and from its backup."""
 
-import io
 import json
 import os
-import subprocess
-import sys
-import tarfile
 from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
+from django.db.migrations.loader import MigrationLoader
 
-from tests import pictures, services
+from gallery.migrating import OWN_APPS, SafeMigration
+from tests import pictures, releases, services
 from tests.conftest import require
 from tests.pictures import jpeg
-from tools.servers import ROOT, Script, Site, until
+from tools.servers import Script, Site, until
 
-FORMAT_1 = "bf3ba1b"
+# Each has a script here that builds a library with that commit's code.
+FORMATS = {"format_1": "bf3ba1b"}
+
+
+@pytest.fixture(scope="module", params=FORMATS)
+def release(request, tmp_path_factory):
+    return request.param, releases.released(FORMATS[request.param], tmp_path_factory.mktemp("old"))
 
 
 @pytest.fixture(scope="module")
-def release(tmp_path_factory):
-    done = subprocess.run(["git", "archive", FORMAT_1], cwd=ROOT, capture_output=True, check=False)
-    require(done.returncode == 0, "the project's git history")
-    folder = tmp_path_factory.mktemp("release")
-    with tarfile.open(fileobj=io.BytesIO(done.stdout)) as archive:
-        archive.extractall(folder, filter="data")
-    return folder
+def next_release(tmp_path_factory):
+    """Today's code with every stage's version raised, and one more migration."""
+    code = releases.copy_of_today(tmp_path_factory.mktemp("next"))
+    for stage in (code / "retrieval/analysis/stages").glob("[a-z]*.py"):
+        releases.edit(stage, r"\n    label = ", "\n    version = 999\n    label = ")
+    last = max((code / "gallery/migrations").glob("0*.py"))
+    last.with_name("9999_next.py").write_text(
+        "from gallery.migrating import SafeMigration\n"
+        f"class Migration(SafeMigration): dependencies = [('gallery', '{last.stem}')]"
+    )
+    return code
+
+
+def run_script(site, name):
+    run = f"import runpy; runpy.run_path({str(Path(__file__).with_name(f'{name}.py'))!r})"
+    return json.loads(site.manage("shell", "-v0", "-c", run).stdout)
 
 
 def assert_holds(now, then, path):
@@ -42,49 +55,116 @@ def assert_holds(now, then, path):
         assert now == (pytest.approx(then, abs=1e-3) if isinstance(then, float) else then), path
 
 
+def assert_shows(script, seen, paths):
+    for path in paths:
+        assert_holds(script.get(path), seen[path], path)
+
+
+def refining(script):
+    return sum(album["counts"]["refining"] for album in script.get("albums/")["results"])
+
+
 def opened(site, facts):
     site.start()
     script = Script(site.url, facts["token"])
-    for path, then in facts["seen"].items():
-        assert_holds(script.get(path), then, path)
+    # Nothing is computed again, but for comparing lookalikes, which format 1 did not do.
+    assert {stage["name"] for stage in script.get("status/")["stages"] if stage["waiting"]} <= {
+        "copies"
+    }
+    assert_shows(script, facts["seen"], facts["seen"])
     assert script.get(f"photos/{facts['photos']['cat-0']}/original/") == jpeg("cat")
     (new,) = script.upload(facts["albums"]["main"], {"new.jpg": jpeg("page")})
     assert new["photo"] > facts["photos"]["erased"]
     return script
 
 
+def check_what_format_1_did_not_record(site, script, facts, drive):
+    photos, albums = facts["photos"], facts["albums"]
+    assert script.post("albums/", name="New")["id"] > albums["erased"]
+    script.post("trash/restore/", albums=[albums["gone"]])
+    assert [each["id"] for each in script.get("trash/")["results"]] == [photos["coffee-3"]]
+    moved, edited, _ = facts["in_place"]
+    os.utime(drive / "0.jpg", (0, 0))
+    (drive / "1.jpg").write_bytes(pictures.keyworded(pictures.blobs(1), "new"))
+    site.manage("import_folder", drive, "--owner=ada", "--in-place")
+    assert albums["mirror"] not in script.get(f"photos/{moved}/")["albums"]
+    assert script.get(f"photos/{edited}/")["tags"] == ["new"]
+    script.post("photos/discard/", photos=[photos["cat-1"]])
+    script.post("trash/empty/")
+    versions = f"classifiers/{facts['seen']['classifiers/']['results'][-1]['id']}/"
+    until(lambda: script.get(versions)["examples"] == 5)
+
+
+def check_search_through_backfills(site, token, searches):
+    """The worker starts last, so that searches surely meet photos that all wait."""
+    site.manage("migrate")
+    site.start("--only", "web")
+    script = Script(site.url, token)
+    assert refining(script) == sum(
+        each["counts"]["ready"] for each in script.get("albums/")["results"]
+    )
+    assert_shows(script, searches, searches)
+    with Site(site.data, site.command, **site.environment) as worker:
+        worker.log = site.log.with_name("worker.log")
+        worker.launch("--only", "indexing")
+        until(lambda: assert_shows(script, searches, searches) or not refining(script), pause=0.5)
+    assert_shows(script, searches, searches)
+    assert not any(stage["failed"] for stage in script.get("status/")["stages"])
+
+
+def assert_refused(site, *command):
+    done = site.manage(*command, check=False)
+    assert (done.returncode, "from a newer release" in done.stderr) == (1, True), done.stderr
+    assert "Traceback" not in done.stderr
+
+
 @pytest.mark.parametrize("database", ["SQLite", "PostgreSQL"])
-def test_a_library_of_format_1_opens_whole(model, release, tmp_path, database):
+def test_a_released_library_opens_whole(model, release, next_release, tmp_path, database):
     with ExitStack() as stack:
         environment = {"DRIVE": str(drive := tmp_path / "Drive")}
         if database == "PostgreSQL":
             require(services.available(), "PostgreSQL, Redis and SeaweedFS on the PATH")
             environment |= stack.enter_context(services.Services()).environment
-        old = Site(tmp_path / "data", [sys.executable, release / "manage.py"], **environment)
+        builder, code = release
+        old = Site(tmp_path / "data", releases.command(code), **environment)
         old.manage("migrate")
-        builder = Path(__file__).with_name("format_1.py")
-        run = f"import runpy; runpy.run_path({str(builder)!r})"
-        facts = json.loads(old.manage("shell", "-v0", "-c", run).stdout)
+        facts = run_script(old, builder)
         old.manage("backup", tmp_path / "backup")
 
-        with Site(tmp_path / "restored") as restored:
-            restored.manage("restore", tmp_path / "backup")
-            opened(restored, facts)
-        site = stack.enter_context(Site(tmp_path / "data", **environment))
-        script, photos, albums = opened(site, facts), facts["photos"], facts["albums"]
+        with Site(tmp_path / "data", **environment) as site:
+            assert run_script(site, "killed") > 1
+            script = opened(site, facts)
+            check_what_format_1_did_not_record(site, script, facts, drive)
+            until(lambda: not any(script.get("status/")["queues"].values()))
+            searches = {path: script.get(path) for path in facts["searches"]}
 
-        assert script.post("albums/", name="New")["id"] > albums["erased"]
+        with Site(site.data, releases.command(next_release), **environment) as later:
+            check_search_through_backfills(later, facts["token"], searches)
+        assert_refused(site, "serve")
+        assert_refused(site, "migrate")
 
-        # What format 1 did not record has been worked out.
-        script.post("trash/restore/", albums=[albums["gone"]])
-        assert [each["id"] for each in script.get("trash/")["results"]] == [photos["coffee-3"]]
-        moved, edited, _ = facts["in_place"]
-        os.utime(drive / "0.jpg", (0, 0))
-        (drive / "1.jpg").write_bytes(pictures.keyworded(pictures.blobs(1), "new"))
-        site.manage("import_folder", drive, "--owner=ada", "--in-place")
-        assert albums["mirror"] not in script.get(f"photos/{moved}/")["albums"]
-        assert script.get(f"photos/{edited}/")["tags"] == ["new"]
-        script.post("photos/discard/", photos=[photos["cat-1"]])
-        script.post("trash/empty/")
-        versions = f"classifiers/{facts['seen']['classifiers/']['results'][-1]['id']}/"
-        until(lambda: script.get(versions)["examples"] == 5)
+    with ExitStack() as stack:
+        fresh = (
+            stack.enter_context(services.Services()).environment if database == "PostgreSQL" else {}
+        )
+        restored = stack.enter_context(Site(tmp_path / "restored", **fresh))
+        restored.manage("restore", tmp_path / "backup")
+        opened(restored, facts)
+
+
+def test_no_command_opens_a_newer_library_or_its_backup(next_release, tmp_path):
+    newer = Site(tmp_path / "newer", releases.command(next_release))
+    newer.manage("migrate")
+    before = (newer.data / "db.sqlite3").read_bytes()
+    assert_refused(Site(newer.data), "serve", "--only", "indexing")
+    assert_refused(Site(newer.data), "check_library")
+    assert_refused(Site(tmp_path / "empty"), "restore", newer.data)
+    assert (newer.data / "db.sqlite3").read_bytes() == before
+
+
+def test_every_migration_is_safe_to_kill():
+    own = [
+        each for (app, _), each in MigrationLoader(None).disk_migrations.items() if app in OWN_APPS
+    ]
+    assert own
+    assert all(isinstance(migration, SafeMigration) for migration in own)

@@ -21,10 +21,8 @@ from gallery.models.jobs import Status
 from gallery.records.changes import changing, recount
 from gallery.storage import ORIGINALS
 from retrieval.analysis import indexing
-from retrieval.engine.components import SIZE
-from retrieval.engine.signature import FULL_LAYOUT
 from retrieval.models import Signature
-from retrieval.store import index
+from retrieval.store import index, signatures
 
 # A younger file may belong to another machine's upload that is about to be recorded.
 STRAY_AGE = timedelta(days=1)
@@ -148,12 +146,13 @@ def _remove_strays(listed: Listing, originals_too: bool) -> tuple[int, list[str]
 
 
 def _remake_signatures() -> int:
+    recipe = signatures.recipe()
     damaged = Signature.objects.alias(length=Length("vectors")).filter(
-        ~Q(length=2 * SIZE), layout=FULL_LAYOUT
+        ~Q(length=2 * recipe.size), recipe=recipe.text
     )
     for batch in batches(list(damaged.values_list("pk", flat=True))):
         with changing(batch):
             Signature.objects.filter(pk__in=batch).delete()
-    if count := reports.requeue(indexing.outdated()):
+    if count := reports.requeue(Photo.objects.filter(status=Status.READY, signature=None)):
         indexing.index_waiting()
     return count

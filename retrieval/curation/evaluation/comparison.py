@@ -15,7 +15,7 @@ Step = Callable[[], object]
 DEPTH = 400
 RANKS_SHOWN = 50
 WORST, WORST_RESULTS = 4, 7
-ROUNDS, JUDGED_PER_ROUND = 3, 20
+ROUNDS, THUMBS_PER_ROUND = 3, 20
 
 
 def method_figures(trial: Trial, name: str, queries: Ints, step: Step) -> dict[str, Any]:
@@ -58,17 +58,17 @@ def method_figures(trial: Trial, name: str, queries: Ints, step: Step) -> dict[s
 
 
 def feedback_figures(trial: Trial, strategy: str, queries: Ints, step: Step) -> dict[str, Any]:
-    """The user judges every photo shown. After each page: the share found of what could be."""
+    """The user gives each photo shown a thumb. After each page: the share found so far."""
     curves = []
     for row in queries.tolist():
         step()
         relevant, curve = trial.relevant_to(row), []
         thumbs: dict[int, bool] = {}
         for _ in range(ROUNDS + 1):
-            shown = trial.search(row, Query(strategy=strategy), JUDGED_PER_ROUND, thumbs)
+            shown = trial.search(row, Query(strategy=strategy), THUMBS_PER_ROUND, thumbs)
             thumbs |= {other: bool(relevant[other]) for other in shown.tolist()}
             curve.append(
-                sum(thumbs.values()) / min(relevant.sum(), (ROUNDS + 1) * JUDGED_PER_ROUND)
+                sum(thumbs.values()) / min(relevant.sum(), (ROUNDS + 1) * THUMBS_PER_ROUND)
             )
         curves.append(curve)
     return {

@@ -9,17 +9,17 @@ import numpy as np
 from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
 
-from retrieval.analysis import stream_keys
+from retrieval.analysis.stages.stream_keys import StreamKeys
 from retrieval.curation import ground_truth
 from retrieval.curation.evaluation.comparison import Step
 from retrieval.curation.evaluation.trial import Trial
 from retrieval.engine.arrays import Floats, Ints
 from retrieval.engine.classifiers import training
-from retrieval.engine.classifiers.model import Inputs, photo_inputs
+from retrieval.engine.classifiers.predictor import Inputs, photo_inputs
 from retrieval.engine.ranking.methods import METHODS
 from retrieval.models import RegionLabel
 from retrieval.search.query import Query
-from retrieval.store import signatures
+from retrieval.store import findings, signatures
 
 Table = dict[str, Any]
 
@@ -102,7 +102,7 @@ def table_5_4(trial: Trial, step: Step) -> Table:
         inputs, rates = photo_inputs(vectors, METHODS[name].components), []
         if name == "feature1_stream":
             trial.read_streams()
-            keys = stream_keys.stored(vectors.ids.tolist())
+            keys = findings.read(StreamKeys.name, vectors.ids.tolist())
             pairs = zip(vectors.ids.tolist(), inputs.values, strict=True)
             inputs.values[:] = [
                 np.frombuffer(keys[pk], "<f2") if keys.get(pk) else own for pk, own in pairs

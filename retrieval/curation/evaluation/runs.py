@@ -17,7 +17,7 @@ from retrieval.curation.evaluation import comparison, papers
 from retrieval.curation.evaluation.trial import Trial, labels_of
 from retrieval.engine.classifiers.training import Progress
 from retrieval.engine.metrics import RECALL_LEVELS
-from retrieval.jobs import runner
+from retrieval.jobs.waking import wake
 from retrieval.models import Evaluation, RegionLabel
 
 Report = dict[str, Any]
@@ -26,8 +26,8 @@ FEEDBACK_QUERIES = 30
 
 
 @dataclass(frozen=True)
-class Plan:
-    """The same plan on the same labels gives the same report."""
+class Setup:
+    """The same setup on the same labels gives the same report."""
 
     methods: list[str] = field(default_factory=lambda: ["default", "thesis", "feature5"])
     strategies: list[str] = field(default_factory=lambda: ["default", "mars", "rocchio"])
@@ -44,35 +44,38 @@ def visible(user: User) -> QuerySet[Evaluation]:
     )
 
 
-def request(user: User, album: Album, plan: Plan) -> Evaluation:
-    if not (plan.papers and _region_labels(album).exists()):
+def request(user: User, album: Album, setup: Setup) -> Evaluation:
+    if not (setup.papers and _region_labels(album).exists()):
         ground_truth.of_photos(labels_of(album))
-    evaluation = Evaluation.objects.create(user=user, album=album, settings=vars(plan))
-    runner.announce()
+    evaluation = Evaluation.objects.create(user=user, album=album, settings=vars(setup))
+    wake("run_jobs")
     return evaluation
 
 
 def run(evaluation: Evaluation, progress: Progress) -> None:
-    report = measure(evaluation.user, evaluation.album, Plan(**evaluation.settings), progress)
+    report = measure(evaluation.user, evaluation.album, Setup(**evaluation.settings), progress)
     Evaluation.objects.filter(pk=evaluation.pk, lease=evaluation.lease).update(report=report)
 
 
-def measure(user: User, album: Album, plan: Plan, progress: Progress) -> Report:
+def measure(user: User, album: Album, setup: Setup, progress: Progress) -> Report:
     done = count()
-    if plan.papers:
+    if setup.papers:
         trial = None
         with suppress(ValidationError):  # An album may have only regions labelled.
-            trial = Trial(user, album, plan.seed)
+            trial = Trial(user, album, setup.seed)
         return {
             "tables": papers.tables(
-                trial, _region_labels(album), plan.seed, lambda: progress(next(done) / papers.STEPS)
+                trial,
+                _region_labels(album),
+                setup.seed,
+                lambda: progress(next(done) / papers.STEPS),
             )
         }
 
-    trial = Trial(user, album, plan.seed)
-    queries = trial.queries(plan.queries)
-    steps = len(queries) * len(plan.methods) + len(queries[:FEEDBACK_QUERIES]) * len(
-        plan.strategies
+    trial = Trial(user, album, setup.seed)
+    queries = trial.queries(setup.queries)
+    steps = len(queries) * len(setup.methods) + len(queries[:FEEDBACK_QUERIES]) * len(
+        setup.strategies
     )
 
     def step() -> None:
@@ -81,10 +84,12 @@ def measure(user: User, album: Album, plan: Plan, progress: Progress) -> Report:
     return {
         "photos": len(trial.classes),
         "queries": len(queries),
-        "methods": [comparison.method_figures(trial, name, queries, step) for name in plan.methods],
+        "methods": [
+            comparison.method_figures(trial, name, queries, step) for name in setup.methods
+        ],
         "feedback": [
             comparison.feedback_figures(trial, name, queries[:FEEDBACK_QUERIES], step)
-            for name in plan.strategies
+            for name in setup.strategies
         ],
     }
 

@@ -1,19 +1,20 @@
 """A labelled album as a test bed. A photo is relevant to another if they share a category."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 import numpy as np
 from django.contrib.auth.models import User
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from gallery.models import Album, Category, Label
-from retrieval.analysis import stream_keys
+from retrieval.analysis import refining, steps
+from retrieval.analysis.stages.stream_keys import StreamKeys
 from retrieval.curation import ground_truth
 from retrieval.engine.arrays import Ints, Mask, resized
 from retrieval.engine.classifiers import training
 from retrieval.engine.ranking.methods import METHODS
 from retrieval.engine.ranking.weights import PRESETS
+from retrieval.search.clauses.examples import Examples
 from retrieval.search.query import Query
 from retrieval.search.results import Results
 from retrieval.store.snapshots import Snapshot
@@ -34,7 +35,9 @@ class Trial:
     """Unlabelled photos are left out, since nobody has said whether they are relevant."""
 
     def __init__(self, user: User, album: Album, seed: int) -> None:
-        self.user, self.album, self.seed = user, album, seed
+        self.user = user
+        self.album = album
+        self.seed = seed
         self.truth = ground_truth.of_photos(labels_of(album).filter(photo__signature__isnull=False))
         self.members = self.truth.targets == 1
         self.classes = training.main_classes(self.truth.targets)
@@ -54,17 +57,16 @@ class Trial:
         return np.asarray(relevant)
 
     def read_streams(self) -> None:
-        stream_keys.request(Snapshot(), self.labelled)
-        while stream_keys.read_requested():
-            pass
+        if steps.request(StreamKeys, Snapshot(), self.labelled):
+            refining.hurry(StreamKeys, Q(photo__memberships__album=self.album))
 
     def search(self, row: int, query: Query, depth: int, thumbs: Mapping[int, bool] = {}) -> Ints:
         """Rows of `truth`, best first, for a search by the photo of `row`."""
-        if query.method == "feature1_stream":
+        if query.get(Examples).method == "feature1_stream":
             self.read_streams()
-        query = replace(query, examples=[int(self.truth.photos[row])], albums=[self.album.pk])
-        judged = {int(self.truth.photos[other]): up for other, up in thumbs.items()}
-        hits = Results(self.user, query, judged, self.labelled).page(0, depth).hits
+        query = query.changed(examples=[int(self.truth.photos[row])], albums=[self.album.pk])
+        by_id = {int(self.truth.photos[other]): up for other, up in thumbs.items()}
+        hits = Results(self.user, query, by_id, self.labelled).page(0, depth).hits
         return np.searchsorted(self.truth.photos, [hit.photo for hit in hits])
 
     def hits(self, row: int, found: Ints, depth: int) -> Mask:

@@ -3,13 +3,15 @@
 import numpy as np
 
 from retrieval.engine.arrays import Floats
-from retrieval.engine.classifiers.model import photo_inputs
+from retrieval.engine.classifiers.predictor import photo_inputs
 from retrieval.engine.components import layout
 from retrieval.engine.regions.segmentation import SIDE, RegionMap, region_masks
 from retrieval.engine.signature import Vectors
 
 # Beside a token of length 1. With few labels, more would drown what the region itself shows.
 MEANING_WEIGHT, COLOUR_WEIGHT = 0.5, 0.7
+# If one of these changes, so does the descriptor.
+COMPONENTS_READ = ["semantic", "regions", "layout"]
 
 
 def in_context(region_vectors: Floats, regions: RegionMap, photo: Vectors) -> Floats:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from retrieval.engine.arrays import Floats, Ints
-from retrieval.engine.classifiers.model import Inputs, Model
+from retrieval.engine.classifiers.predictor import Inputs, Predictor
 
 FOLDS = 5
 LEAST_PER_CLASS = 2
@@ -19,7 +19,7 @@ Progress = Callable[[float], object]
 
 @dataclass(frozen=True)
 class Trained:
-    model: Model
+    predictor: Predictor
     held_out: Floats  # (items, classes): each item's confidences from a model that never saw it
     accuracy: float
     truths: Ints  # per item, its class or -1; of several, the one that was guessed, if any
@@ -50,14 +50,16 @@ def balanced_sample(targets: Floats) -> Ints:
     return np.sort(np.argsort(ranks_in_class(main_classes(targets)), kind="stable")[:MOST_ITEMS])
 
 
-def fit(kind: str, inputs: Inputs, targets: Floats) -> Model:
+def fit(kind: str, inputs: Inputs, targets: Floats) -> Predictor:
     """NaN in `targets` is unknown. It gets what the rest predict, and so teaches nothing new."""
     unknown = np.isnan(targets)
     if unknown.any():
         complete = np.flatnonzero(~unknown.any(axis=1))
-        guesses = Model.fit(kind, inputs.take(complete), targets[complete]).scores(inputs.values)
+        guesses = Predictor.fit(kind, inputs.take(complete), targets[complete]).scores(
+            inputs.values
+        )
         targets = np.where(unknown, guesses.clip(0, 1), targets)
-    return Model.fit(kind, inputs, targets.astype(np.float32))
+    return Predictor.fit(kind, inputs, targets.astype(np.float32))
 
 
 def cross_validate(
@@ -68,9 +70,9 @@ def cross_validate(
     for fold in np.unique(fold_of):
         progress(fold / (fold_of.max() + 1))
         held = fold_of == fold
-        model = fit(kind, inputs.take(~held), targets[~held])
-        scores[held] = model.scores(inputs.values[held])
-        familiarity[held] = model.familiarity(inputs.values[held])
+        predictor = fit(kind, inputs.take(~held), targets[~held])
+        scores[held] = predictor.scores(inputs.values[held])
+        familiarity[held] = predictor.familiarity(inputs.values[held])
     return scores, familiarity
 
 
@@ -108,8 +110,10 @@ def train(
         "high": np.maximum(usual(scores, members), low + 0.05),
         "familiar": usual(familiarity, members).clip(0),
     }
-    model = Model(kind, {**fit(kind, inputs, targets).arrays, **calibration})
+    predictor = Predictor(kind, {**fit(kind, inputs, targets).arrays, **calibration})
     truth, best = main_classes(targets), scores.argmax(axis=1)
     right = members[np.arange(len(best)), best]
     accuracy = float(right[truth >= 0].mean())
-    return Trained(model, model.calibrated(scores), accuracy, np.where(right, best, truth), best)
+    return Trained(
+        predictor, predictor.calibrated(scores), accuracy, np.where(right, best, truth), best
+    )

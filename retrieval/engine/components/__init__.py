@@ -1,29 +1,24 @@
-"""The hybrid signature. To add a component, write its module and list it here."""
+"""The components of a photo's vector. To add one, write its module and list it here."""
+
+from pkgutil import resolve_name
 
 import numpy as np
 
-from retrieval.engine.components import (
-    colour,
-    jpeg_key,
-    layout,
-    regions,
-    scene,
-    semantic,
-    shape,
-    texture,
-    tone,
-)
+from retrieval.engine.components.component import Component
 
-COMPONENTS = {
-    module.COMPONENT.name: module.COMPONENT
-    for module in (semantic, scene, regions, colour, tone, texture, jpeg_key, layout, shape)
-}
-
-# A photo's components lie end to end in one vector.
-SIZES = np.array([component.size for component in COMPONENTS.values()])
-SIZE = int(SIZES.sum())
-SLICES = {
-    name: slice(end - size, end)
-    for name, size, end in zip(COMPONENTS, SIZES.tolist(), SIZES.cumsum().tolist(), strict=True)
-}
-LEARNT = np.array([component.learnt for component in COMPONENTS.values()])
+_listed: list[Component] = [
+    resolve_name(f"{__name__}.{module}:COMPONENT")
+    for module in [
+        "semantic",
+        "scene",
+        "regions",
+        "colour",
+        "tone",
+        "texture",
+        "jpeg_key",
+        "layout",
+        "shape",
+    ]
+]
+COMPONENTS = {component.name: component for component in _listed}
+LEARNT = np.array([component.learnt for component in _listed])

@@ -12,6 +12,7 @@ from retrieval.engine.encoder.runtime import Encoding
 from retrieval.engine.jpeg.categories import block_categories
 from retrieval.engine.jpeg.coefficients import read_luminance
 from retrieval.engine.once import once
+from retrieval.engine.profiles.profile import Profile, Sizes
 from retrieval.engine.regions import segmentation, tokens
 
 Encoder = Callable[[Image.Image], Encoding]
@@ -20,8 +21,10 @@ Encoder = Callable[[Image.Image], Encoding]
 class Specimen:
     """A working JPEG, with each costly view of it made once for all components."""
 
-    def __init__(self, jpeg: bytes, encoder: Encoder | None = None) -> None:
-        self.jpeg, self.encoder = jpeg, encoder
+    def __init__(self, jpeg: bytes, profile: Profile, encoder: Encoder | None = None) -> None:
+        self.jpeg = jpeg
+        self.profile = profile
+        self.encoder = encoder
         self.image = Image.open(io.BytesIO(jpeg), formats=["JPEG"]).convert("RGB")
         self.pixels: Pixels = np.asarray(self.image)
 
@@ -44,7 +47,8 @@ class Specimen:
 
     @once
     def region_vectors(self) -> Floats:
-        return tokens.codebook().reduce(tokens.region_tokens(self.encoding.patches, self.regions))
+        means = tokens.region_tokens(self.encoding.patches, self.regions)
+        return self.profile.codebook.reduce(means)
 
 
 @dataclass(frozen=True)
@@ -52,11 +56,11 @@ class Component:
     name: str
     label: str
     description: str
-    size: int
+    size: int | Callable[[Sizes], int]  # the latter if it depends on the model
     extract: Callable[[Specimen], Floats]
     # Share of the score in a search by example, before any thumbs.
     weight: float
-    # Raise when `extract` changes: stored vectors are then remade in the background.
+    # Raise when `extract` changes: photos' vectors are then remade in the background.
     version: int = 1
     # Learnt embeddings need the model and are compared by angle; the rest by distance.
     learnt: bool = False
@@ -64,3 +68,6 @@ class Component:
     rooted: bool = False
     # Give every value the same spread before comparing.
     standardised: bool = False
+
+    def size_with(self, profile: Profile) -> int:
+        return self.size if isinstance(self.size, int) else self.size(profile.sizes)

@@ -3,15 +3,16 @@
 import numpy as np
 
 from retrieval.engine.encoder.graph import Graph
-from retrieval.engine.encoder.spec import HEAD_WIDTH, HEADS
+from retrieval.engine.profiles.profile import Sizes
 
 
 class Merger:
     """Merges tokens layer by layer, and remembers which patches each token stands for."""
 
-    def __init__(self, graph: Graph, count: int) -> None:
+    def __init__(self, graph: Graph, sizes: Sizes) -> None:
         self.graph = graph
-        self.count = count
+        self.by_head = [-1, sizes.heads, sizes.head_width]
+        self.count = count = sizes.patches
         self.sizes = graph.op("Identity", np.ones((count, 1), np.float32))
         self.token_of_patch = graph.op("Identity", np.arange(count))
 
@@ -45,7 +46,7 @@ class Merger:
         """Positions of the tokens that stay, those that leave, and the leavers' partners."""
         op = self.graph.op
         even, odd = np.arange(0, self.count, 2), np.arange(1, self.count, 2)
-        by_head = op("Reshape", keys, [-1, HEADS, HEAD_WIDTH])
+        by_head = op("Reshape", keys, self.by_head)
         looks = op("LpNormalization", op("ReduceSum", by_head, [1], keepdims=0), axis=1)
         likeness = op("Gemm", op("Gather", looks, even), op("Gather", looks, odd), transB=1)
         best = op("ReduceMax", likeness, [1], keepdims=0)

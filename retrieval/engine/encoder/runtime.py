@@ -12,7 +12,8 @@ from PIL import Image
 from sentencepiece import SentencePieceProcessor
 
 from retrieval.engine.arrays import Floats, unit
-from retrieval.engine.encoder import spec
+from retrieval.engine.encoder import files
+from retrieval.engine.profiles.profile import Sizes
 
 CPU = "CPUExecutionProvider"
 GPUS = {"CUDAExecutionProvider", "MIGraphXExecutionProvider"}
@@ -21,8 +22,8 @@ LEAST_AGREEMENT = 0.995
 
 @dataclass(frozen=True)
 class Encoding:
-    pooled: Floats  # (WIDTH,), of length 1
-    patches: Floats  # (GRID_SIDE, GRID_SIDE, WIDTH); merged patches share a token
+    pooled: Floats  # (width,), of length 1
+    patches: Floats  # (grid_side, grid_side, width); merged patches share a token
 
 
 def open_session(
@@ -46,41 +47,44 @@ def is_better(
     return bool(ours @ theirs >= LEAST_AGREEMENT and other_seconds < usual_seconds)
 
 
-def patch_rows(image: Image.Image) -> Floats:
+def patch_rows(image: Image.Image, sizes: Sizes) -> Floats:
     """An RGB image squashed to a square, as one row of values in [-1, 1] per patch."""
-    square = image.resize((spec.IMAGE_SIDE, spec.IMAGE_SIDE), Image.Resampling.BILINEAR)
-    grid = np.asarray(square).reshape(spec.GRID_SIDE, spec.PATCH_SIDE, -1, spec.PATCH_SIDE, 3)
-    rows = grid.transpose(0, 2, 4, 1, 3).reshape(spec.PATCHES, -1)
+    square = image.resize((sizes.image_side, sizes.image_side), Image.Resampling.BILINEAR)
+    grid = np.asarray(square).reshape(sizes.grid_side, sizes.patch_side, -1, sizes.patch_side, 3)
+    rows = grid.transpose(0, 2, 4, 1, 3).reshape(sizes.patches, -1)
     return rows.astype(np.float32) / np.float32(127.5) - 1
 
 
 class ImageEncoder:
-    def __init__(self, folder: Path, threads: int = 1) -> None:
-        self.session = open_session(folder / spec.IMAGE_FILE, threads)
+    def __init__(self, folder: Path, sizes: Sizes, threads: int = 1) -> None:
+        self.sizes = sizes
+        self.session = open_session(folder / files.IMAGE_FILE, threads)
         if gpus := [name for name in onnxruntime.get_available_providers() if name in GPUS]:
-            on_gpu = open_session(folder / spec.IMAGE_FILE, threads, gpus)
+            on_gpu = open_session(folder / files.IMAGE_FILE, threads, gpus)
             trial = Image.effect_mandelbrot((256, 256), (-2, -1.5, 1, 1.5), 50).convert("RGB")
-            if is_better(on_gpu, self.session, patch_rows(trial)):
+            if is_better(on_gpu, self.session, patch_rows(trial, sizes)):
                 self.session = on_gpu
 
     def __call__(self, image: Image.Image) -> Encoding:
-        pooled, patches = self.session.run(None, {"input": patch_rows(image)})
-        return Encoding(unit(pooled[0]), patches.reshape(spec.GRID_SIDE, spec.GRID_SIDE, -1))
+        pooled, patches = self.session.run(None, {"input": patch_rows(image, self.sizes)})
+        side = self.sizes.grid_side
+        return Encoding(unit(pooled[0]), patches.reshape(side, side, -1))
 
 
 class TextEncoder:
-    def __init__(self, folder: Path, threads: int = 1) -> None:
-        self.session = open_session(folder / spec.TEXT_FILE, threads)
-        self.tokenizer = SentencePieceProcessor(model_file=str(folder / spec.TOKENIZER_FILE))
-        self.table = np.load(folder / spec.TOKEN_TABLE_FILE, mmap_mode="r")
+    def __init__(self, folder: Path, sizes: Sizes, threads: int = 1) -> None:
+        self.sizes = sizes
+        self.session = open_session(folder / files.TEXT_FILE, threads)
+        self.tokenizer = SentencePieceProcessor(model_file=str(folder / files.TOKENIZER_FILE))
+        self.table = np.load(folder / files.TOKEN_TABLE_FILE, mmap_mode="r")
 
     def token_rows(self, text: str) -> Floats:
         """As in training: lower case, cut to fit, ended, and padded with no attention mask."""
         ids = [
-            *self.tokenizer.encode(text.lower())[: spec.TEXT_LENGTH - 1],
+            *self.tokenizer.encode(text.lower())[: self.sizes.text_length - 1],
             self.tokenizer.eos_id(),
         ]
-        padding = [self.tokenizer.pad_id()] * (spec.TEXT_LENGTH - len(ids))
+        padding = [self.tokenizer.pad_id()] * (self.sizes.text_length - len(ids))
         return np.asarray(self.table[ids + padding], dtype=np.float32)
 
     def __call__(self, text: str) -> Floats:

@@ -8,27 +8,35 @@ from retrieval.engine.arrays import Floats
 from retrieval.engine.encoder import quantise
 from retrieval.engine.encoder.graph import RUNTIME_DOMAIN, Graph
 from retrieval.engine.encoder.merging import Merger
-from retrieval.engine.encoder.spec import HEAD_WIDTH, HEADS, LAYERS, NORM_EPSILON, WIDTH
+from retrieval.engine.profiles.profile import Sizes
+
+NORM_EPSILON = 1e-6  # as in every SigLIP
 
 Weights = Callable[[str], Floats]
 Peaks = Mapping[str, Floats]
 
 
 class Transformer:
-    """Adds layers to `graph`. Tokens are (count, WIDTH): a photo never has batch mates.
+    """Adds layers to `graph`. Tokens are (count, width): a photo never has batch mates.
 
     `peaks` holds each linear layer's largest input per channel. With it the layers are int8,
     without it fp32.
     """
 
-    def __init__(self, graph: Graph, weights: Weights, peaks: Peaks | None) -> None:
-        self.graph, self.weights, self.peaks = graph, weights, peaks
+    def __init__(self, graph: Graph, sizes: Sizes, weights: Weights, peaks: Peaks | None) -> None:
+        self.graph = graph
+        self.sizes = sizes
+        self.weights = weights
+        self.peaks = peaks
         self.linear_inputs: dict[str, str] = {}
+
+    def in_fp32(self) -> "Transformer":
+        return Transformer(self.graph, self.sizes, self.weights, peaks=None)
 
     def layers(
         self, tower: str, tokens: str, merger: Merger | None = None, merges: Sequence[int] = ()
     ) -> str:
-        for layer in range(LAYERS):
+        for layer in range(self.sizes.layers):
             name = f"{tower}.encoder.layers.{layer}"
             normed = self.norm(f"{name}.layer_norm1", tokens)
             projections = [f"{name}.self_attn.{part}_proj" for part in "qkv"]
@@ -52,14 +60,18 @@ class Transformer:
         op = self.graph.op
 
         def by_head(tokens: str, order: list[int]) -> str:
-            return op("Transpose", op("Reshape", tokens, [-1, HEADS, HEAD_WIDTH]), perm=order)
+            return op(
+                "Transpose",
+                op("Reshape", tokens, [-1, self.sizes.heads, self.sizes.head_width]),
+                perm=order,
+            )
 
         logits = op("MatMul", by_head(queries, [1, 0, 2]), by_head(keys, [1, 2, 0]))
-        logits = op("Mul", logits, HEAD_WIDTH**-0.5)
+        logits = op("Mul", logits, self.sizes.head_width**-0.5)
         if merger:
             logits = op("Add", logits, merger.attention_bias())
         mixed = op("MatMul", op("Softmax", logits), by_head(values, [1, 0, 2]))
-        return op("Reshape", op("Transpose", mixed, perm=[1, 0, 2]), [-1, WIDTH])
+        return op("Reshape", op("Transpose", mixed, perm=[1, 0, 2]), [-1, self.sizes.width])
 
     def feed_forward(self, norm: str, name: str, tokens: str) -> str:
         hidden = self.linear([f"{name}.fc1"], self.norm(norm, tokens))

@@ -1,11 +1,11 @@
 """A query reduced to the one form that an index has to answer."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
 from retrieval.engine.arrays import Floats
-from retrieval.engine.components import COMPONENTS, LEARNT, SIZE, SIZES, SLICES
+from retrieval.engine.components import COMPONENTS, LEARNT
 from retrieval.engine.signature import Vectors
 from retrieval.engine.space import Points, Space
 
@@ -21,14 +21,26 @@ class Probe:
     There is one stiffness per component. Probes add up as the scores they stand for do.
     """
 
-    pull: Floats = field(default_factory=lambda: np.zeros(SIZE))
-    stiffness: Floats = field(default_factory=lambda: np.zeros(len(COMPONENTS)))
+    pull: Floats
+    stiffness: Floats
+
+    @classmethod
+    def indifferent(cls, space: Space) -> "Probe":
+        return cls(np.zeros(space.recipe.size), np.zeros(len(COMPONENTS)))
+
+    @classmethod
+    def along(cls, space: Space, component: str, direction: Floats) -> "Probe":
+        """The dot product of one component's comparable values with `direction`."""
+        probe = cls.indifferent(space)
+        probe.pull[space.recipe.slices[component]] = direction / space.scale_of(component)
+        return probe
 
     @classmethod
     def towards(cls, points: Points, strengths: Floats) -> "Probe":
         """Closeness to `points`, weighted by `strengths` (components, points)."""
-        pull = np.einsum("ij,ji->i", np.repeat(strengths, SIZES, axis=0), points.values)
-        reach = np.sqrt(np.add.reduceat(pull**2, SIZES.cumsum() - SIZES))
+        recipe = points.vectors.recipe
+        pull = np.einsum("ij,ji->i", np.repeat(strengths, recipe.sizes, axis=0), points.values)
+        reach = np.sqrt(np.add.reduceat(pull**2, recipe.starts))
         return cls(pull, np.where(LEARNT, CLOSE_COSINE * reach, strengths.sum(axis=1).clip(0)))
 
     def __add__(self, other: "Probe") -> "Probe":
@@ -39,17 +51,18 @@ class Probe:
 
     def moved(self, source: Space, target: Space) -> "Probe":
         """The probe that orders photos in `target` as this one does in `source`."""
+        recipe = source.recipe
         stretch, shift = source.scale / target.scale, (target.mean - source.mean) * source.scale
-        pull = (self.pull - np.repeat(self.stiffness, SIZES) * shift) * stretch
-        return Probe(
-            pull, self.stiffness * np.add.reduceat(stretch**2, SIZES.cumsum() - SIZES) / SIZES
-        )
+        pull = (self.pull - np.repeat(self.stiffness, recipe.sizes) * shift) * stretch
+        mean_squares = np.add.reduceat(stretch**2, recipe.starts) / recipe.sizes
+        return Probe(pull, self.stiffness * mean_squares)
 
     def score(self, vectors: Vectors, space: Space) -> Floats:
         scores = np.zeros(len(vectors), np.float32)
-        for (name, part), stiffness in zip(SLICES.items(), self.stiffness.tolist(), strict=True):
-            if stiffness or self.pull[part].any():
-                values = space.linear_part(vectors, name)
-                scores += values @ self.pull[part].astype(np.float32)
+        for name, stiffness in zip(COMPONENTS, self.stiffness.tolist(), strict=True):
+            pull = self.pull[space.recipe.slices[name]]
+            if stiffness or pull.any():
+                values = space.linear_of(vectors, name)
+                scores += values @ pull.astype(np.float32)
                 scores -= stiffness / 2 * np.einsum("ij,ij->i", values, values)
         return scores

@@ -3,10 +3,9 @@
 import numpy as np
 
 from retrieval.engine.arrays import Floats, Mask, squared_distances
-from retrieval.engine.components import SLICES
 from retrieval.engine.index.probe import Probe
 from retrieval.engine.ranking.cue import Contributions, Cue, by_component, combine
-from retrieval.engine.ranking.question import Evidence
+from retrieval.engine.ranking.plan import Feedback
 from retrieval.engine.ranking.weights import DEFAULT
 from retrieval.engine.space import Points
 
@@ -19,63 +18,62 @@ class Rocchio(Cue):
 
     TOWARDS, AWAY = 0.75, 0.15
 
-    def __init__(self, evidence: Evidence) -> None:
-        self.query, self.judged, self.shares = (
-            evidence.query,
-            evidence.judged,
-            evidence.pins.shares(),
-        )
-        ups, downs = evidence.relevant, ~evidence.relevant
+    def __init__(self, feedback: Feedback) -> None:
+        self.prior = feedback.prior
+        self.thumbed = feedback.thumbed
+        self.shares = feedback.pins.shares()
+        ups, downs = feedback.relevant, ~feedback.relevant
         moves = self.TOWARDS * ups / max(ups.sum(), 1) - self.AWAY * downs / max(downs.sum(), 1)
         self.strengths = np.outer(self.shares, moves)
 
     def contributions(self, photos: Points) -> Contributions:
-        moved = np.einsum("cpj,cj->cp", photos.likeness(self.judged), self.strengths)
-        return combine([(1, self.query.contributions(photos)), (1, by_component(moved))])
+        moved = np.einsum("cpj,cj->cp", photos.likeness(self.thumbed), self.strengths)
+        return combine([(1, self.prior.contributions(photos)), (1, by_component(moved))])
 
     def probe(self) -> Probe:
-        return self.query.probe() + Probe.towards(self.judged, self.strengths)
+        return self.prior.probe() + Probe.towards(self.thumbed, self.strengths)
 
     def matches(self, photos: Points) -> Mask:
-        return self.query.matches(photos)
+        return self.prior.matches(photos)
 
 
 class Mars(Cue):
     """Reweighting as in MARS (Rui, Huang, Ortega and Mehrotra 1998).
 
-    A component gains by the thumbs of the judged photos that it alone ranks highest. Within it,
+    A component gains by the thumbs of the thumbed photos that it alone ranks highest. Within it,
     a value counts by the inverse of its spread among the relevant photos. Departures: the query
     moves to their mean, and spreads are smoothed so that two photos are enough.
     """
 
-    def __init__(self, evidence: Evidence) -> None:
-        self.query = evidence.query
-        self.wanted = Points.join(evidence.examples, evidence.judged.take(evidence.relevant))
-        self.shares = evidence.pins.shares()
+    def __init__(self, feedback: Feedback) -> None:
+        self.prior = feedback.prior
+        self.wanted = Points.join(feedback.examples, feedback.thumbed.take(feedback.relevant))
+        self.shares = feedback.pins.shares()
+        self.spans = self.wanted.vectors.recipe.slices.values()
         if len(self.wanted):
-            self.stretch = np.concatenate([self._stretch(part) for part in SLICES.values()])
-            best = np.argsort(-self._likeness(evidence.judged), axis=1)[
-                :, : max(1, evidence.relevant.sum())
+            self.stretch = np.concatenate([*map(self._stretch, self.spans)])
+            best = np.argsort(-self._likeness(feedback.thumbed), axis=1)[
+                :, : max(1, feedback.relevant.sum())
             ]
-            votes = np.where(evidence.relevant, 1, -1)[best].sum(axis=1).clip(0)
-            self.shares = evidence.pins.shares(votes + DEFAULT)
+            votes = np.where(feedback.relevant, 1, -1)[best].sum(axis=1).clip(0)
+            self.shares = feedback.pins.shares(votes + DEFAULT)
 
     def contributions(self, photos: Points) -> Contributions:
         if not len(self.wanted):
-            return self.query.contributions(photos)
+            return self.prior.contributions(photos)
         moved = by_component(self.shares[:, None] * self._likeness(photos))
-        return combine([(1 / (1 + len(self.wanted)), self.query.contributions(photos)), (1, moved)])
+        return combine([(1 / (1 + len(self.wanted)), self.prior.contributions(photos)), (1, moved)])
 
     def probe(self) -> Probe:
         count = len(self.wanted)
         towards = Probe.towards(self.wanted, np.outer(self.shares, np.ones(count) / max(count, 1)))
-        return self.query.probe() * (1 / (1 + count)) + towards
+        return self.prior.probe() * (1 / (1 + count)) + towards
 
     def matches(self, photos: Points) -> Mask:
-        return self.query.matches(photos)
+        return self.prior.matches(photos)
 
-    def _stretch(self, part: slice) -> Floats:
-        values = self.wanted.values[:, part]
+    def _stretch(self, span: slice) -> Floats:
+        values = self.wanted.values[:, span]
         weights = 1 / np.sqrt(values.var(axis=0) + 1 / values.shape[1] / len(values))
         return np.asarray(np.sqrt(weights / weights.mean()))
 
@@ -83,5 +81,7 @@ class Mars(Cue):
         """(components, photos): to the mean relevant photo."""
         centre = self.wanted.values.mean(axis=0, keepdims=True) * self.stretch
         values = photos.values * self.stretch
-        distances = [squared_distances(values[:, p], centre[:, p])[:, 0] for p in SLICES.values()]
+        distances = [
+            squared_distances(values[:, span], centre[:, span])[:, 0] for span in self.spans
+        ]
         return np.exp(-np.array(distances) / 2)

@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image
 
 from retrieval.engine.arrays import Floats, Mask, squared_distances
-from retrieval.engine.components import COMPONENTS, SLICES, layout
+from retrieval.engine.components import COMPONENTS, layout
 from retrieval.engine.components.colour import BIN_COLOURS
 from retrieval.engine.index.probe import Probe
 from retrieval.engine.ranking.cue import Contributions, Cue
@@ -39,9 +39,7 @@ class Palette(Cue):
         return {"colour": np.exp(np.log(self._shares(photos) + 1e-3).mean(axis=1) / 2)}
 
     def probe(self) -> Probe:
-        probe, part = Probe(), SLICES["colour"]
-        probe.pull[part] = self.membership.mean(axis=1) / self.space.scale[part]
-        return probe
+        return Probe.along(self.space, "colour", self.membership.mean(axis=1))
 
     def matches(self, photos: Points) -> Mask:
         return np.asarray(self._shares(photos).min(axis=1) >= self.LEAST_SHARE)
@@ -66,9 +64,9 @@ class Sketch(Cue):
         return {"layout": np.exp(-self._errors(photos) / self.TOLERANCE)}
 
     def probe(self) -> Probe:
-        probe, part = Probe(), SLICES["layout"]
-        mean, scale = self.space.mean[part][self.painted], self.space.scale[part][self.painted]
-        probe.pull[part][self.painted] = (self.target - mean) * scale
+        probe, span = Probe.indifferent(self.space), self.space.recipe.slices["layout"]
+        mean, scale = self.space.mean[span][self.painted], self.space.scale[span][self.painted]
+        probe.pull[span][self.painted] = (self.target - mean) * scale
         probe.stiffness[list(COMPONENTS).index("layout")] = self.painted.mean()
         return probe
 

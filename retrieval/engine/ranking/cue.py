@@ -1,17 +1,20 @@
-"""One part of a question: some words, an example, a colour."""
+"""A cue is one reason to prefer a photo: some words, an example, a colour."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import numpy as np
+from more_itertools import interleave_longest
 
 from retrieval.engine.arrays import Floats, Ints, Mask
 from retrieval.engine.components import COMPONENTS
 from retrieval.engine.index.probe import Probe
-from retrieval.engine.space import Points
+from retrieval.engine.space import Points, Space
 
 # What each component, or other named cause, adds to each photo's score.
 Contributions = Mapping[str, Floats]
+# An index: about the `count` best allowed ids for a probe, best first.
+Nearest = Callable[[Probe, Mask, int], Ints]
 
 
 class Cue(ABC):
@@ -21,6 +24,8 @@ class Cue(ABC):
     attracts = True
     # True if its probe is only a hint, so that many more candidates must be scored at once.
     loosely_probed = False
+    # False if it goes by something that the index does not hold, and finds its own candidates.
+    is_indexed = True
 
     def study(self, candidates: Points) -> None:  # noqa: B027
         """Look once at the first candidates, before any photo is scored."""
@@ -32,13 +37,49 @@ class Cue(ABC):
     def probe(self) -> Probe:
         """The nearest thing to this cue that an index can search for."""
 
-    def shortlist(self, allowed: Mask, count: int) -> Ints | None:
-        """Its own best candidates, if no index can find them."""
-        return None
+    def candidates(self, allowed: Mask, count: int, nearest: Nearest) -> Ints:
+        """About the `count` best allowed ids, best first."""
+        return nearest(self.probe(), allowed, count)
 
     def matches(self, photos: Points) -> Mask:
         """Which photos a person would probably accept."""
         return np.ones(len(photos), bool)
+
+
+class AllOf(Cue):
+    """The mean of the cues that attract, less those that repel."""
+
+    def __init__(self, cues: Sequence[Cue], space: Space) -> None:
+        self.cues = cues
+        self.space = space
+        self.factor = 1 / max(1, sum(cue.attracts for cue in cues))
+
+    def study(self, candidates: Points) -> None:
+        for cue in self.cues:
+            cue.study(candidates)
+
+    def contributions(self, photos: Points) -> Contributions:
+        return combine((self.factor, cue.contributions(photos)) for cue in self.cues)
+
+    def probe(self) -> Probe:
+        return sum((cue.probe() for cue in self.cues), Probe.indifferent(self.space)) * self.factor
+
+    def candidates(self, allowed: Mask, count: int, nearest: Nearest) -> Ints:
+        """The union of the cues', taken in turn.
+
+        The index is asked once, for the sum of the probes: the best for each alone would miss
+        photos that are good at all and best at none.
+        """
+        lists = [cue.candidates(allowed, count, nearest) for cue in self.cues if not cue.is_indexed]
+        if not lists or any(cue.attracts and cue.is_indexed for cue in self.cues):
+            lists.append(super().candidates(allowed, count, nearest))
+        if len(lists) == 1:
+            return lists[0]
+        return np.fromiter(dict.fromkeys(interleave_longest(*lists)), np.int64)
+
+    def matches(self, photos: Points) -> Mask:
+        verdicts = [super().matches(photos), *(cue.matches(photos) for cue in self.cues)]
+        return np.asarray(np.all(verdicts, axis=0))
 
 
 def by_component(rows: Floats) -> Contributions:

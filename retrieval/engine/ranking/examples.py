@@ -3,25 +3,23 @@
 import numpy as np
 
 from retrieval.engine.arrays import Floats, Mask, best_first, unit
-from retrieval.engine.components import LEARNT, SLICES
+from retrieval.engine.components import LEARNT
 from retrieval.engine.copies import are_copies
 from retrieval.engine.index.probe import Probe
 from retrieval.engine.ranking.cue import Contributions, Cue, by_component, look_up
 from retrieval.engine.space import Points, typical_space
 
+# The best candidates, which are compared with each other. The cost is quadratic.
 HEAD = 300
+# Each of those is averaged with this many, and crowded out by its likeness to the nearest few.
 NEIGHBOURS = 10
 NEAREST = 3
 CROWDING = 0.5
+# Enough to put a copy of the example before any other photo.
 COPY_BONUS = 0.5
 # A match scores at least this, and this share of the best.
 LEAST_SCORE = 0.3
 SHARE_OF_BEST = 0.55
-# Scores are relative to the scope, so they cannot tell an album with no match from one full of
-# them. Cosines of meaning in the typical space can: below the first nothing matches, and above
-# the second a photo always does.
-LEAST_BEST_COSINE = 0.47
-CERTAIN_COSINE = 0.75
 
 
 class Examples(Cue):
@@ -36,6 +34,7 @@ class Examples(Cue):
         self.best = 0.0
         self.by_meaning = shares[LEARNT].sum() > 0.5
         self.anything_alike = True
+        self.thresholds = examples.vectors.recipe.profile.thresholds
         # Neighbours reveal a subject. Someone who asks for the same colours means just that.
         self.consulted = float(np.clip(shares[LEARNT].sum() - 0.3, 0, 0.5))
 
@@ -49,7 +48,8 @@ class Examples(Cue):
         self.best = (plain[:, rows] + self.head_bonus).sum(axis=0)[~copies].max(initial=0)
         if self.by_meaning:
             self.anything_alike = bool(
-                self._cosines(head).max(initial=0) >= LEAST_BEST_COSINE or copies.any()
+                self._cosines(head).max(initial=0) >= self.thresholds.example_least_best
+                or copies.any()
             )
         # A small copy has lost the detail that most components go by.
         self.head_bonus[:, copies] = (self.consulted + COPY_BONUS) * self.shares[:, None]
@@ -63,11 +63,12 @@ class Examples(Cue):
 
     def matches(self, photos: Points) -> Mask:
         near_best = self._scores(photos).sum(axis=0) >= max(LEAST_SCORE, SHARE_OF_BEST * self.best)
-        certain = self.by_meaning & (self._cosines(photos) >= CERTAIN_COSINE)
+        certain = self.by_meaning & (self._cosines(photos) >= self.thresholds.example_certain)
         return np.asarray((near_best | certain) & self.anything_alike)
 
     def _cosines(self, photos: Points) -> Floats:
-        usual = typical_space().mean[SLICES["semantic"]]
+        """Scores are relative to the scope, so only these can tell that nothing in it matches."""
+        usual = typical_space(photos.vectors.recipe).mean_of("semantic")
         theirs, ours = (unit(some.vectors.semantic - usual) for some in (photos, self.examples))
         return np.asarray((theirs @ ours.T).max(axis=1))
 
@@ -122,4 +123,5 @@ class CounterExamples(Cue):
 
     def probe(self) -> Probe:
         away = np.full(len(self.examples), -self.STRENGTH / len(self.examples) / 2)
-        return Probe(Probe.towards(self.examples, np.outer(self.shares, away)).pull)
+        probe = Probe.towards(self.examples, np.outer(self.shares, away))
+        return Probe(probe.pull, np.zeros_like(probe.stiffness))

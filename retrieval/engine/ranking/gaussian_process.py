@@ -14,7 +14,7 @@ from retrieval.engine.arrays import Floats, Ints, Mask
 from retrieval.engine.components import LEARNT
 from retrieval.engine.index.probe import Probe
 from retrieval.engine.ranking.cue import Contributions, Cue, by_component, combine, total
-from retrieval.engine.ranking.question import Evidence
+from retrieval.engine.ranking.plan import Feedback
 from retrieval.engine.ranking.weights import DEFAULT, Pins
 from retrieval.engine.space import Points
 
@@ -39,24 +39,25 @@ def kernels(first: Points, second: Points) -> Floats:
 
 
 class GaussianProcess(Cue):
-    def __init__(self, evidence: Evidence) -> None:
-        self.query, self.ups = evidence.query, int(evidence.relevant.sum())
+    def __init__(self, feedback: Feedback) -> None:
+        self.prior = feedback.prior
+        self.ups = int(feedback.relevant.sum())
         self._latest: tuple[Points, Contributions] | None = None
-        self.known = Points.join(evidence.judged, evidence.examples, evidence.background)
-        self.prior = total(self.query.contributions(self.known), len(self.known))
-        self.targets, noise = self._observations(evidence)
-        residuals = self.targets - TRUST * self.prior
+        self.known = Points.join(feedback.thumbed, feedback.examples, feedback.background)
+        self.prior_scores = total(self.prior.contributions(self.known), len(self.known))
+        self.targets, noise = self._observations(feedback)
+        residuals = self.targets - TRUST * self.prior_scores
         self.kernels = kernels(self.known, self.known).astype(float)
-        fixed = np.diag(noise) + TRUST_SPREAD**2 * np.outer(self.prior, self.prior)
+        fixed = np.diag(noise) + TRUST_SPREAD**2 * np.outer(self.prior_scores, self.prior_scores)
 
         # The more thumbs, the less the weights are held to those of a plain search.
-        preference = DEFAULT ** (0.5 + 2 / (4 + len(evidence.judged)))
+        preference = DEFAULT ** (0.5 + 2 / (4 + len(feedback.thumbed)))
         latest = slice(-FITTED_PHOTOS, None)
         self.weights = fit_weights(
             self.kernels[:, latest, latest],
             fixed[latest, latest],
             residuals[latest],
-            evidence.pins,
+            feedback.pins,
             preference,
         )
         self.shares = self.weights / self.weights.sum()
@@ -66,20 +67,22 @@ class GaussianProcess(Cue):
         left_out_errors = inverse @ residuals / np.diag(inverse)
         self.covariance = covariance + np.diag((np.abs(left_out_errors) - SURPRISE).clip(0))
         self.pulls = np.linalg.solve(self.covariance, residuals)
-        self.trust = TRUST + TRUST_SPREAD**2 * float(self.prior @ self.pulls)
+        self.trust = TRUST + TRUST_SPREAD**2 * float(self.prior_scores @ self.pulls)
 
-    def _observations(self, evidence: Evidence) -> tuple[Floats, Floats]:
+    def _observations(self, feedback: Feedback) -> tuple[Floats, Floats]:
         """Most photos are not what is wanted, so a sample of them joins as weak thumbs down."""
-        examples, background = len(evidence.examples), len(evidence.background)
+        examples, background = len(feedback.examples), len(feedback.background)
         # With no thumb up, that would only wear down the query: they then agree with it.
-        as_expected = TRUST * self.prior[len(self.prior) - background :] / (1 + self.ups)
+        as_expected = (
+            TRUST * self.prior_scores[len(self.prior_scores) - background :] / (1 + self.ups)
+        )
         down_noise = LONE_DOWN_NOISE / (1 + self.ups) ** 2
         noise: list[ArrayLike] = [
-            THUMB_NOISE + down_noise * ~evidence.relevant,
+            THUMB_NOISE + down_noise * ~feedback.relevant,
             [THUMB_NOISE] * examples,
             [BACKGROUND_NOISE] * background,
         ]
-        return np.concatenate([evidence.relevant, np.ones(examples), as_expected]), np.concatenate(
+        return np.concatenate([feedback.relevant, np.ones(examples), as_expected]), np.concatenate(
             noise
         )
 
@@ -93,22 +96,22 @@ class GaussianProcess(Cue):
         learnt = self.weights[:, None] * (
             kernels(photos, self.known) @ self.pulls.astype(np.float32)
         )
-        return combine([(self.trust, self.query.contributions(photos)), (1, by_component(learnt))])
+        return combine([(self.trust, self.prior.contributions(photos)), (1, by_component(learnt))])
 
     def probe(self) -> Probe:
         """The score's slope among the relevant photos."""
         near = self.kernels[:, np.argsort(-self.targets)[: max(self.ups, 1)]].mean(axis=1)
         slopes = SHARPNESS * self.weights[:, None] * near * self.pulls
-        return self.query.probe() * max(self.trust, 0) + Probe.towards(self.known, slopes)
+        return self.prior.probe() * max(self.trust, 0) + Probe.towards(self.known, slopes)
 
     def matches(self, photos: Points) -> Mask:
         relevance = total(self.contributions(photos), len(photos))
         if self.ups >= 3:
             return relevance >= LEAST_RELEVANCE
-        return (self.query.matches(photos) & (relevance > 0)) | (relevance >= LEAST_RELEVANCE)
+        return (self.prior.matches(photos) & (relevance > 0)) | (relevance >= LEAST_RELEVANCE)
 
     def most_informative(self, photos: Points, count: int) -> Ints:
-        """Rows of `photos` that could go either way, each unlike those judged or picked before."""
+        """Rows of `photos` that could go either way, each unlike those thumbed or picked before."""
         to_known = np.tensordot(self.weights, kernels(photos, self.known), 1)
         covariance = np.tensordot(self.weights, kernels(photos, photos), 1)
         covariance -= to_known @ np.linalg.solve(self.covariance, to_known.T)

@@ -1,19 +1,12 @@
-"""Cues that read more of each candidate than its vector."""
+"""Cues that look up more of each candidate than its vector."""
 
-from collections.abc import Callable, Sequence
-
-import numpy as np
+from collections.abc import Callable
 
 from retrieval.engine.arrays import Floats, Ints, Mask, Ragged
-from retrieval.engine.components import SLICES
-from retrieval.engine.components.regions import word_strengths
 from retrieval.engine.index.probe import Probe
+from retrieval.engine.parts import best_cosines
 from retrieval.engine.ranking.cue import Contributions, Cue
-from retrieval.engine.regions import tokens
 from retrieval.engine.space import Points, Space
-
-# One stored value for each photo id, in order.
-Fetch = Callable[[Ints], Sequence[bytes]]
 
 
 class Known(Cue):
@@ -24,7 +17,10 @@ class Known(Cue):
     def __init__(
         self, name: str, scores: Callable[[Ints], Floats], probe: Probe, least: float = 0
     ) -> None:
-        self.name, self.scores, self.least, self._probe = name, scores, least, probe
+        self.name = name
+        self.scores = scores
+        self.least = least
+        self._probe = probe
 
     def contributions(self, photos: Points) -> Contributions:
         return {self.name: self.scores(photos.ids)}
@@ -36,31 +32,22 @@ class Known(Cue):
         return self.scores(photos.ids) >= self.least
 
 
-class SimilarRegion(Cue):
-    """Photos by the cosine of their region most like the given one."""
+class BestPart(Cue):
+    """Photos by the cosine of their part most like the `wanted` one."""
 
-    LEAST_COSINE = 0.55
     loosely_probed = True
 
-    def __init__(self, region: Floats, fetch: Fetch, space: Space) -> None:
-        self.region, self.fetch, self.space = region, fetch, space
+    def __init__(self, wanted: Floats, parts_of: Callable[[Ints], Ragged], space: Space) -> None:
+        self.wanted = wanted
+        self.parts_of = parts_of
+        self.space = space
 
     def contributions(self, photos: Points) -> Contributions:
-        regions = Ragged.from_halves(self.fetch(photos.ids), tokens.SIZE)
-        return {"regions": regions.reduce(np.maximum, regions.rows @ self.region, 0)}
-
-    def closest(self, ids: Ints) -> dict[int, int]:
-        """Per photo that has regions, the number of the one that gave it its score."""
-        each = zip(
-            ids.tolist(), Ragged.from_halves(self.fetch(ids), tokens.SIZE).split(), strict=True
-        )
-        return {photo: int((rows @ self.region).argmax()) + 1 for photo, rows in each if len(rows)}
+        return {"regions": best_cosines(self.parts_of(photos.ids), self.wanted)}
 
     def probe(self) -> Probe:
-        probe, part = Probe(), SLICES["regions"]
-        strengths = word_strengths(self.region[None]) ** 2
-        probe.pull[part] = strengths / (strengths.sum() or 1) / self.space.scale[part]
-        return probe
+        strengths = self.space.profile.codebook.strengths(self.wanted[None]) ** 2
+        return Probe.along(self.space, "regions", strengths / (strengths.sum() or 1))
 
     def matches(self, photos: Points) -> Mask:
-        return self.contributions(photos)["regions"] >= self.LEAST_COSINE
+        return self.contributions(photos)["regions"] >= self.space.profile.thresholds.part_least

@@ -12,9 +12,11 @@ from retrieval.engine.components import COMPONENTS
 from retrieval.engine.index.probe import Probe
 from retrieval.engine.jpeg import block_regions, window_pairs
 from retrieval.engine.once import once
-from retrieval.engine.ranking.cue import Contributions, Cue
-from retrieval.engine.ranking.lookups import Fetch
+from retrieval.engine.ranking.cue import Contributions, Cue, Nearest
 from retrieval.engine.space import Points
+
+# The value of a method's column for each photo id, in order.
+Fetch = Callable[[Ints], Sequence[bytes]]
 
 DISTANCES = {
     "euclidean": "Euclidean",
@@ -32,9 +34,9 @@ FOR_HISTOGRAMS = (*FOR_VECTORS, "intersection")
 @dataclass(frozen=True)
 class Method:
     label: str
-    components: tuple[str, ...]  # compared, or if `stored` is named, where thumbs look first
+    components: tuple[str, ...]  # compared, or if `column` is named, where thumbs look first
     distances: tuple[str, ...]  # the default first
-    stored: str = ""  # what it reads of a signature, beside the vector
+    column: str = ""  # what it reads of a signature, beside the vector
 
 
 METHODS = {
@@ -85,7 +87,7 @@ class ByMethod(Cue):
         self.name, self.method = name, METHODS[name]
         self.distance = distance or self.method.distances[0]
         self.examples, self.sample, self.fetch = examples, sample, fetch
-        self.loosely_probed = not self.method.stored
+        self.loosely_probed = self.is_indexed = not self.method.column
         usual = self.distances(sample.take(slice(self.TYPICAL_PHOTOS)))
         usual = usual[np.isfinite(usual)]
         self.typical = max(usual.mean(), 1e-6) if len(usual) else 1
@@ -102,27 +104,27 @@ class ByMethod(Cue):
     def matches(self, photos: Points) -> Mask:
         return self.contributions(photos)["method"] >= 1 / (1 + self.MATCH_DISTANCE)
 
-    def shortlist(self, allowed: Mask, count: int) -> Ints | None:
-        """The index knows nothing of what is stored beside the vector, so all of that is read."""
-        if not (self.method.stored and allowed.any()):
-            return None
+    def candidates(self, allowed: Mask, count: int, nearest: Nearest) -> Ints:
+        """The index knows nothing of a column beside the vector, so all of that is read."""
+        if self.is_indexed:
+            return super().candidates(allowed, count, nearest)
         ids = np.flatnonzero(allowed)[::-1]
         parts = np.split(ids, range(self.SCANNED_AT_ONCE, len(ids), self.SCANNED_AT_ONCE))
-        return ids[best_first(-np.concatenate([*map(self._stored_distances, parts)]), count)]
+        return ids[best_first(-np.concatenate([*map(self._column_distances, parts)]), count)]
 
     def distances(self, photos: Points) -> Floats:
         """The mean over the examples; infinite for a photo that lacks the feature."""
-        if self.method.stored:
-            return self._stored_distances(photos.ids)
+        if self.method.column:
+            return self._column_distances(photos.ids)
         return self._between(
             *(each.vectors.raw(*self.method.components) for each in (self.examples, photos))
         )
 
-    def _stored_distances(self, ids: Ints) -> Floats:
+    def _column_distances(self, ids: Ints) -> Floats:
         queries, photos = self.fetch(self.examples.ids), self.fetch(ids)
-        if self.method.stored == "window_bits":
+        if self.method.column == "window_bits":
             return _mean([window_pairs.hamming(query, photos) for query in queries])
-        if self.method.stored == "block_regions":
+        if self.method.column == "block_regions":
             ours, theirs = (
                 Ragged.from_halves(each, block_regions.ROW_WIDTH) for each in (queries, photos)
             )
@@ -142,13 +144,13 @@ class ByMethod(Cue):
 
     @once
     def _population(self) -> Floats:
-        if self.method.stored:
+        if self.method.column:
             return np.nan_to_num(_keys(self.fetch(self.sample.ids)))
         return self.sample.vectors.raw(*self.method.components)
 
 
-def _keys(stored: Sequence[bytes]) -> Floats:
-    keys = Ragged.from_halves(stored, 64)
+def _keys(packed: Sequence[bytes]) -> Floats:
+    keys = Ragged.from_halves(packed, 64)
     return keys.reduce(np.add, keys.rows, np.nan)
 
 

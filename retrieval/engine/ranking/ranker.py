@@ -1,7 +1,7 @@
-"""The one pipeline behind every search: shortlist, then score in full."""
+"""The one pipeline behind every search: candidates, then their full scores."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
@@ -10,10 +10,9 @@ from retrieval.engine.arrays import Ints, Mask, best_first
 from retrieval.engine.components import COMPONENTS
 from retrieval.engine.index.probe import Probe
 from retrieval.engine.ranking.classic_feedback import Mars, Rocchio
-from retrieval.engine.ranking.cue import Cue, total
+from retrieval.engine.ranking.cue import AllOf, Cue, total
 from retrieval.engine.ranking.gaussian_process import GaussianProcess
-from retrieval.engine.ranking.question import AllOf, Evidence
-from retrieval.engine.ranking.weights import Pins
+from retrieval.engine.ranking.plan import Band, Feedback, Plan
 from retrieval.engine.space import Points, Space
 
 STRATEGIES: dict[str, type[GaussianProcess | Mars | Rocchio]] = {
@@ -23,7 +22,9 @@ STRATEGIES: dict[str, type[GaussianProcess | Mars | Rocchio]] = {
 }
 # Up to this many photos are all scored. More are scored a window at a time, in the index's order.
 EXACT_LIMIT = 2500
+# The fewest that keep 98% of the exact top 20 at a million photos.
 WINDOW = 340
+# Photos with no thumb that stand for the rest. The cost of fitting is cubic.
 BACKGROUND = 40
 WORTH_JUDGING_POOL = 400
 
@@ -42,26 +43,6 @@ class Collection(Protocol):
 
 
 @dataclass(frozen=True)
-class Band:
-    """Photos that come before, or after, all others whatever their score."""
-
-    name: str
-    members: Mask  # by photo id
-    bonus: float
-
-
-@dataclass(frozen=True)
-class Question:
-    cues: Sequence[Cue]
-    pins: Pins
-    examples: Points
-    allowed: Mask  # by photo id: in scope and past the filters
-    thumbs: Mapping[int, bool] = field(default_factory=dict)  # oldest first
-    bands: Sequence[Band] = ()
-    strategy: str = "default"
-
-
-@dataclass(frozen=True)
 class Hit:
     photo: int
     score: float
@@ -70,33 +51,34 @@ class Hit:
 
 
 class Ranker:
-    """Fitted to one question; the judged photos are left out of its results."""
+    """Fitted to one plan. The photos that have a thumb are left out of its results."""
 
-    def __init__(self, collection: Collection, question: Question) -> None:
-        self.collection, self.question = collection, question
-        self.model: Cue = AllOf(question.cues)
-        self.allowed = question.allowed.copy()
-        self.window = EXACT_LIMIT if any(cue.loosely_probed for cue in question.cues) else WINDOW
+    def __init__(self, collection: Collection, plan: Plan) -> None:
+        self.collection = collection
+        self.plan = plan
+        self.cue: Cue = AllOf(plan.cues, collection.space)
+        self.allowed = plan.allowed.copy()
+        self.window = EXACT_LIMIT if any(cue.loosely_probed for cue in plan.cues) else WINDOW
         self._loaded: dict[bytes, Points] = {}
-        self._first = next(self._windows(self.allowed, self.model.probe()), np.empty(0, int))
-        self.model.study(self._points(self._first))
+        self._first = next(self._windows(self.allowed), np.empty(0, int))
+        self.cue.study(self._points(self._first))
 
-        judged = collection.points(np.fromiter(question.thumbs, int))
-        self.allowed[judged.ids] = False
+        thumbed = collection.points(np.fromiter(plan.thumbs, int))
+        self.allowed[thumbed.ids] = False
         sample = collection.sample
-        unjudged = ~np.isin(sample.ids, np.concatenate([judged.ids, question.examples.ids]))
-        self.evidence = Evidence(
-            query=self.model,
-            pins=question.pins,
-            examples=question.examples,
-            judged=judged,
-            relevant=np.array([question.thumbs[photo] for photo in judged.ids.tolist()], bool),
+        others = ~np.isin(sample.ids, np.concatenate([thumbed.ids, plan.examples.ids]))
+        self.feedback = Feedback(
+            prior=self.cue,
+            pins=plan.pins,
+            examples=plan.examples,
+            thumbed=thumbed,
+            relevant=np.array([plan.thumbs[photo] for photo in thumbed.ids.tolist()], bool),
             # In a small album a fixed number would be most of the photos, wanted ones too.
-            background=sample.take(np.flatnonzero(unjudged)[: min(BACKGROUND, len(sample) // 8)]),
+            background=sample.take(np.flatnonzero(others)[: min(BACKGROUND, len(sample) // 8)]),
         )
-        shares = question.pins.shares()
-        if len(judged):
-            self.model = learnt = STRATEGIES[question.strategy](self.evidence)
+        shares = plan.pins.shares()
+        if len(thumbed):
+            self.cue = learnt = STRATEGIES[plan.strategy](self.feedback)
             shares = learnt.shares
         self.weights = dict(zip(COMPONENTS, shares.tolist(), strict=True))
         self.count = int(np.count_nonzero(self.allowed))
@@ -122,42 +104,37 @@ class Ranker:
         photos = self.collection.points(np.fromiter(hits, int))
         if not len(photos):
             return []
-        model = (
-            self.model
-            if isinstance(self.model, GaussianProcess)
-            else GaussianProcess(self.evidence)
+        process = (
+            self.cue if isinstance(self.cue, GaussianProcess) else GaussianProcess(self.feedback)
         )
-        return [hits[photo] for photo in photos.ids[model.most_informative(photos, count)].tolist()]
+        chosen = photos.ids[process.most_informative(photos, count)]
+        return [hits[photo] for photo in chosen.tolist()]
 
     def _strata(self) -> list[tuple[Mask, list[Band]]]:
         """The allowed photos, split by the bands they are in, highest bonus first."""
         strata: list[tuple[Mask, list[Band]]] = [(self.allowed, [])]
-        for band in self.question.bands:
+        for band in self.plan.bands:
             inside = [(members & band.members, [*bands, band]) for members, bands in strata]
             outside = [(members & ~band.members, bands) for members, bands in strata]
             strata = [stratum for stratum in inside + outside if stratum[0].any()]
         return sorted(strata, key=lambda stratum: -sum(band.bonus for band in stratum[1]))
 
     def _windows_of(self, members: Mask) -> Iterator[Ints]:
-        unchanged = not len(self.evidence.judged) and np.count_nonzero(members) == self.count
-        return self._windows(members, self.model.probe(), self._first if unchanged else None)
+        unchanged = not len(self.feedback.thumbed) and np.count_nonzero(members) == self.count
+        return self._windows(members, self._first if unchanged else None)
 
-    def _windows(self, members: Mask, probe: Probe, first: Ints | None = None) -> Iterator[Ints]:
+    def _windows(self, members: Mask, first: Ints | None = None) -> Iterator[Ints]:
         """Every member once. Each search leaves out what the earlier ones found."""
         if np.count_nonzero(members) <= EXACT_LIMIT:
             yield np.flatnonzero(members)[::-1]  # Equal scores list the newest first.
             return
-        count = self.window
-        found = self._nearest(probe, members, count) if first is None else first
+        count, nearest = self.window, self.collection.nearest
+        found = self.cue.candidates(members, count, nearest) if first is None else first
         while len(found):
             yield from np.split(found, range(self.window, len(found), self.window))
             members, count = members.copy(), count * 4
             members[found] = False
-            found = self._nearest(probe, members, count)
-
-    def _nearest(self, probe: Probe, members: Mask, count: int) -> Ints:
-        own = self.model.shortlist(members, count)
-        return self.collection.nearest(probe, members, count) if own is None else own
+            found = self.cue.candidates(members, count, nearest) if members.any() else found[:0]
 
     def _points(self, ids: Ints) -> Points:
         if ids.tobytes() not in self._loaded:
@@ -170,13 +147,13 @@ class Ranker:
         """The `wanted` part of one window, and whether good matches go on after the window."""
         photos = self._points(ids)
         bonuses = {band.name: np.full(len(photos), band.bonus) for band in bands}
-        parts = {**self.model.contributions(photos), **bonuses}
+        parts = {**self.cue.contributions(photos), **bonuses}
         scores = total(parts, len(photos))
         order = best_first(scores, len(photos))
         if bands:
             good = len(order) if all(band.bonus > 0 for band in bands) else 0
         else:
-            good = divider(self.model.matches(photos)[order]) if still_good else 0
+            good = divider(self.cue.matches(photos)[order]) if still_good else 0
         # The end of an index's window is its weakest part, and the next may start stronger.
         if len(ids) == self.window and good > 0.8 * self.window:
             good = len(order)

@@ -2,36 +2,27 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache
-from pathlib import Path
 
 import numpy as np
 
 from retrieval.engine.arrays import Floats, softmax
+from retrieval.engine.profiles.profile import Profile
 from retrieval.engine.regions.segmentation import SIDE, RegionMap
-
-CLASSIFIER_PATH = Path(__file__).with_name("classifier.npz")
-LEAST_PROBABILITY = 0.75
 
 # Per keyword, the confidence in it of each region of one photo: 0 where it does not apply.
 Confidences = Mapping[str, Floats]
 
 
-@cache
-def _built_in() -> dict[str, np.ndarray]:
-    with np.load(CLASSIFIER_PATH) as arrays:
-        return dict(arrays)
+def built_in_keywords(profile: Profile) -> list[str]:
+    return list(profile.region_classifier["keywords"].tolist())
 
 
-def built_in_keywords() -> list[str]:
-    return list(_built_in()["keywords"].tolist())
-
-
-def built_in_confidences(region_vectors: Floats) -> Confidences:
+def built_in_confidences(profile: Profile, region_vectors: Floats) -> Confidences:
     """By logistic regression, whose last class is "none of these"."""
-    probabilities = softmax(region_vectors @ _built_in()["weights"] + _built_in()["biases"])
-    sure = probabilities * (probabilities >= LEAST_PROBABILITY)
-    return dict(zip(built_in_keywords(), sure.T, strict=False))
+    arrays = profile.region_classifier
+    probabilities = softmax(region_vectors @ arrays["weights"] + arrays["biases"])
+    sure = probabilities * (probabilities >= profile.thresholds.keyword_least)
+    return dict(zip(built_in_keywords(profile), sure.T, strict=False))
 
 
 @dataclass(frozen=True)

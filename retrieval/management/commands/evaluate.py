@@ -29,7 +29,7 @@ class Command(LibraryCommand):
         album = album_named(user := user_named(options["owner"]), options["album"])
         with page_errors():
             asked = EvaluationIn.read(
-                {name: options[name] for name in vars(runs.Plan()) if options[name] is not None}
+                {name: options[name] for name in vars(runs.Setup()) if options[name] is not None}
                 | {"album": album.pk}
             )
         del asked["album"]
@@ -37,7 +37,7 @@ class Command(LibraryCommand):
             total=1, bar_format="Evaluating {percentage:3.0f}% {bar}", leave=False, disable=None
         ) as bar:
             report = runs.measure(
-                user, album, runs.Plan(**asked), lambda share: bar.update(share - bar.n)
+                user, album, runs.Setup(**asked), lambda share: bar.update(share - bar.n)
             )
         if options["format"] == "json":
             return json.dumps(report, indent=2)

@@ -19,7 +19,7 @@ from gallery.models import Album, Import
 from gallery.organising import albums, erasing
 from gallery.text import storable
 from retrieval.analysis import indexing
-from retrieval.curation import classifiers
+from retrieval.curation import classifiers, training
 from retrieval.jobs import runner
 
 NAMES_SHOWN = 10
@@ -61,9 +61,9 @@ class Command(LibraryCommand):
         erasing.erase_marked(math.inf)
         files = list(sources.in_folder(root, options["in_place"], without=settings.DATA_DIR))
         mirror = Mirror(target, root, files) if options["in_place"] else None
-        report = Import.objects.create(album=target, user=user)
+        import_ = Import.objects.create(album=target, user=user)
         files = mirror.changed(options["bring_back"]) if mirror else files
-        arrivals = intake.receive(report, files, rescan=not options["bring_back"])
+        arrivals = intake.receive(import_, files, rescan=not options["bring_back"])
         shown = tqdm(arrivals, "Reading", len(files), unit="file")
         left_out = [each.item.path for each in shown if each.is_left_out]
         # After the new files, so that a photo which was only renamed keeps its labels.
@@ -76,9 +76,9 @@ class Command(LibraryCommand):
         if options["labels_from_folders"]:
             labels.from_folders(user, target)
             classifiers.retrain_if_stale(quiet=timedelta(0))
-            while runner.run_next(classifiers.runnable(), classifiers.run):
+            while runner.run_next(classifiers.runnable(), training.run):
                 pass
-        self._summarise(user, report, removed=removed, offline=offline)
+        self._summarise(user, import_, removed=removed, offline=offline)
         if left_out:
             names = ", ".join(left_out[:NAMES_SHOWN]) + ", …" * (len(left_out) > NAMES_SHOWN)
             self.stdout.write(
@@ -86,15 +86,15 @@ class Command(LibraryCommand):
                 f"album: {names}. --bring-back imports those too."
             )
 
-    def _summarise(self, user: User, report: Import, **rare: int) -> None:
-        for item in reports.items(user, report, "failed"):
+    def _summarise(self, user: User, import_: Import, **rare: int) -> None:
+        for item in reports.items(user, import_, "failed"):
             self.stdout.write(f"Failed: {item.path}: {item.explanation}")
-        for item in reports.items(user, report, "skipped").filter(reason=sources.LINKED_FOLDER):
+        for item in reports.items(user, import_, "skipped").filter(reason=sources.LINKED_FOLDER):
             self.stdout.write(f"Skipped: {item.path}: {item.reason}")
-        counts = reports.counts(user, report)
+        counts = reports.counts(user, import_)
         parts = [f"{counts[name]} {name}" for name in reports.groups_shown(counts)]
         parts += [f"{count} {name}" for name, count in rare.items() if count]
-        self.stdout.write(f"{report.album.name}: {', '.join(parts)}.")
+        self.stdout.write(f"{import_.album.name}: {', '.join(parts)}.")
 
 
 def _index(album: Album) -> None:

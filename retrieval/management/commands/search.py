@@ -52,7 +52,7 @@ class Command(LibraryCommand):
                 | {"image": image and Upload(image.name, files.enter_context(image.open("rb")))},
             )
         found = Results(user, query)
-        hits = {hit.photo: hit for hit in found.page(0, query.limit).hits}
+        hits = {hit.photo: hit for hit in found.page(0, query.ranking.limit).hits}
         rows = [
             vars(hits[photo.pk]) | {"filename": photo.filename, "title": photo.title}
             for photo in in_order(Photo, hits)

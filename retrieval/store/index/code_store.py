@@ -17,11 +17,10 @@ from numpy.typing import NDArray
 
 from retrieval.engine.arrays import Ints, Mask
 from retrieval.engine.index.quantiser import CODE_BYTES, GROUP_COUNT, Quantiser
-from retrieval.engine.signature import FULL_LAYOUT
+from retrieval.engine.recipe import Recipe
 
 Codes = NDArray[np.uint8]
 
-FORMAT = f"{FULL_LAYOUT} groups:{GROUP_COUNT}"
 _WORDS = -(-CODE_BYTES // 4)
 RECORD = np.dtype([("words", "<u4", _WORDS), ("check", "<u4")])
 _FACTORS = np.arange(1, 2 * _WORDS, 2, dtype=np.uint32) * np.uint32(0x9E3779B1)
@@ -39,7 +38,9 @@ class Manifest:
 
 
 class CodeStore:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, recipe: Recipe, folder: Path) -> None:
+        self.recipe = recipe
+        self.format = f"{recipe.text} groups:{GROUP_COUNT}"
         self.folder = folder
 
     def manifest(self) -> Manifest | None:
@@ -47,15 +48,15 @@ class CodeStore:
             manifest = Manifest(**json.loads((self.folder / "manifest.json").read_bytes()))
         except DAMAGE:
             return None
-        return manifest if manifest.format == FORMAT else None
+        return manifest if manifest.format == self.format else None
 
     def quantiser(self, manifest: Manifest) -> Quantiser:
         with np.load(self.folder / f"{manifest.name}.npz") as arrays:
-            return Quantiser(dict(arrays))
+            return Quantiser(self.recipe, dict(arrays))
 
     def create(self, quantiser: Quantiser, photos: int) -> Manifest:
         """Unseen by readers until it is published."""
-        manifest = Manifest(FORMAT, uuid.uuid4().hex, photos)
+        manifest = Manifest(self.format, uuid.uuid4().hex, photos)
         np.savez(self.folder / f"{manifest.name}.npz", allow_pickle=False, **quantiser.arrays)
         self._records(manifest).touch()
         return manifest

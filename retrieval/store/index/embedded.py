@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 from django.conf import settings
-from django.db.models import Sum
+from django.db.models import F, Sum
 from filelock import FileLock, Timeout
 
 from gallery.models import Album, Change
@@ -18,9 +18,10 @@ from retrieval.engine.index.quantiser import Quantiser
 from retrieval.engine.index.scanner import Scanner
 from retrieval.engine.ranking import ranker
 from retrieval.engine.ranking.memory import shuffled
+from retrieval.engine.recipe import Recipe
 from retrieval.engine.space import Space
 from retrieval.jobs import leases
-from retrieval.store import signatures
+from retrieval.store import masks, signatures
 from retrieval.store.index.code_store import DAMAGE, Codes, CodeStore, Manifest
 from retrieval.store.index.interface import Found
 from retrieval.store.snapshots import Snapshot
@@ -45,8 +46,8 @@ class _Loaded:
 
 
 class EmbeddedIndex:
-    def __init__(self, folder: Path) -> None:
-        self.store = CodeStore(folder)
+    def __init__(self, recipe: Recipe, folder: Path) -> None:
+        self.store = CodeStore(recipe, folder)
         self._loaded: _Loaded | None = None
         self._loading = threading.Lock()
 
@@ -94,20 +95,16 @@ class EmbeddedIndex:
         untouched = manifest and manifest.stamp == self.store.stamp(manifest)
         if manifest and untouched and manifest.revision == revision:
             return None
-        signed = signatures.signed(snapshot)
-        ready = Album.objects.aggregate(photos=Sum("ready", default=0))["photos"]
+        signed = masks.signed(snapshot)
+        # Less those that are refining, whose vectors may still be of the last recipe.
+        ready = Album.objects.aggregate(n=Sum(F("ready") - F("refining"), default=0))["n"]
         ready = max(min(ready, np.count_nonzero(signed)), ranker.EXACT_LIMIT // GROWTH)
         if manifest and manifest.revision <= revision and ready < GROWTH * manifest.trained_at:
             with suppress(*DAMAGE):
-                quantiser, stale = (
-                    self.store.quantiser(manifest),
-                    signatures.written_since(manifest.revision),
-                )
-                changed = snapshot.of(
-                    Change.objects.filter(revision__gt=manifest.revision).values_list(
-                        "pk", flat=True
-                    )
-                )
+                quantiser = self.store.quantiser(manifest)
+                stale = signatures.written_since(manifest.revision)
+                changes = Change.objects.filter(revision__gt=manifest.revision)
+                changed = snapshot.of(changes.values_list("pk", flat=True))
                 self.store.write(manifest, np.flatnonzero(changed & ~signed), None)
                 if not untouched:
                     sound = resized(self.store.read(manifest)[1], len(signed))

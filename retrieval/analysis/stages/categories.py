@@ -1,0 +1,66 @@
+"""The categories that the active classifier predicts for a photo."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+import numpy as np
+
+from gallery.batches import insert
+from gallery.models import Category, Photo
+from retrieval.analysis import predicting
+from retrieval.analysis.stage import Dossier, Pace, Stage
+from retrieval.analysis.stages.signatures import Signatures
+from retrieval.engine.classifiers.predictor import photo_inputs
+from retrieval.models import Classifier, Prediction
+from retrieval.store import signatures
+
+# Confidences by category id. None if the classifier cannot tell for now, so the old ones stay.
+Predicted = dict[int, float] | None
+
+
+class Categories(Stage[Predicted]):
+    name = "categories"
+    label = "Predicted categories"
+    pace = Pace.QUICK
+    needs = (Signatures,)
+
+    def __init__(self, photos: Sequence[Photo]) -> None:
+        self.classifier = predicting.active().get(Classifier.Target.PHOTOS)
+        self.predictor = self.classifier and predicting.predictor_of(self.classifier)
+        self.basis = self.classifier and (self.classifier.pk, self.classifier.trained_at)
+
+    def compute(self, dossier: Dossier) -> Predicted:
+        return self.compute_all([dossier])[0]
+
+    def compute_all(self, dossiers: Sequence[Dossier]) -> list[Predicted]:
+        if not (self.classifier and self.predictor):
+            return [None if self.classifier else {} for _ in dossiers]
+        vectors = signatures.vectors_in(
+            {each.photo.pk: each.result(Signatures) for each in dossiers}
+        )
+        confidences = self.predictor.confidences(
+            photo_inputs(vectors, self.classifier.inputs).values
+        )
+        usable = vectors.has_all(self.classifier.inputs)
+        predicted: list[dict[int, float]] = [{} for _ in dossiers]
+        for row, column in np.argwhere(confidences).tolist():
+            predicted[row][self.classifier.classes[column]] = float(confidences[row, column])
+        return [
+            each if is_usable else None for each, is_usable in zip(predicted, usable, strict=True)
+        ]
+
+    def store(self, results: Mapping[Photo, Predicted], revision: int) -> Collection[int]:
+        said = {photo.pk: each for photo, each in results.items() if each is not None}
+        known = set(Category.objects.values_list("pk", flat=True))
+        new = {
+            (photo, category): confidence
+            for photo, predicted in said.items()
+            for category, confidence in predicted.items()
+            if category in known
+        }
+        old = Prediction.objects.filter(photo__in=said)
+        changed = {photo for photo, _ in set(old.values_list("photo", "category")) ^ new.keys()}
+        old.delete()
+        insert(
+            Prediction, ["photo", "category", "confidence"], [(*pair, new[pair]) for pair in new]
+        )
+        return changed

@@ -1,0 +1,54 @@
+"""The keywords of a photo's regions, and where each lies."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+from gallery.models import Photo
+from retrieval.analysis import predicting
+from retrieval.analysis.stage import Dossier, Pace, Stage
+from retrieval.analysis.stages.signatures import Signatures
+from retrieval.engine.regions import keywords
+from retrieval.engine.signature import read_region_map
+from retrieval.models import Classifier, RegionKeyword
+from retrieval.store import model_cache, parts
+
+# None if the photo has no parts that can be named for now, so the old keywords stay.
+Named = list[keywords.Extent] | None
+
+
+class Keywords(Stage[Named]):
+    """A curator's classifier adds its keywords, and takes over those that it is better at."""
+
+    name = "keywords"
+    label = "Region keywords"
+    pace = Pace.QUICK
+    needs = (Signatures,)
+
+    def __init__(self, photos: Sequence[Photo]) -> None:
+        self.profile = model_cache.profile()
+        self.classifier = predicting.active().get(Classifier.Target.REGIONS)
+        self.predictor = self.classifier and predicting.predictor_of(self.classifier)
+        self.basis = self.classifier and (self.classifier.pk, self.classifier.trained_at)
+
+    def compute(self, dossier: Dossier) -> Named:
+        signature = dossier.result(Signatures)
+        if not parts.is_current(signature.recipe):
+            return None
+        if not len(vectors := parts.in_signature(signature)):
+            return []
+        confidences = dict(keywords.built_in_confidences(self.profile, vectors))
+        if self.classifier and self.predictor:
+            described = predicting.describe_regions(
+                self.classifier.inputs[0], signature, lambda: dossier.working
+            )
+            sure = predicting.sure_of_regions(self.predictor.confidences(described)).clip(max=1)
+            trained = dict(zip(self.classifier.classes, sure.T, strict=True))
+            confidences |= {k: v for k, v in trained.items() if k not in self.classifier.deferred}
+        return keywords.extents(read_region_map(signature.region_map), confidences)
+
+    def store(self, results: Mapping[Photo, Named], revision: int) -> Collection[int]:
+        named = {photo.pk: extents for photo, extents in results.items() if extents is not None}
+        RegionKeyword.objects.filter(photo__in=named).delete()
+        RegionKeyword.objects.bulk_create(
+            RegionKeyword(photo_id=pk, **vars(extent)) for pk in named for extent in named[pk]
+        )
+        return named.keys()

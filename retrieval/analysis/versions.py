@@ -1,0 +1,61 @@
+"""Which version of each stage a photo has."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from typing import NamedTuple
+
+from more_itertools import map_reduce
+
+from retrieval.analysis.stage import Pace, StageKind
+from retrieval.models import Analysis
+from retrieval.store import signatures
+
+
+class Version(NamedTuple):
+    number: int
+    recipe: str  # its digest, if the stage follows it
+
+
+def current(stages: Iterable[StageKind]) -> dict[str, Version]:
+    digest = signatures.recipe().digest
+    return {stage.name: Version(stage.version, digest * stage.follows_recipe) for stage in stages}
+
+
+def read(text: str) -> dict[str, Version]:
+    entries = (entry.split(":") for entry in text.split())
+    return {name: Version(int(number), recipe) for name, number, recipe in entries}
+
+
+def updated(text: str, versions: Mapping[str, Version]) -> str:
+    merged = sorted({**read(text), **versions}.items())
+    return " ".join(f"{name}:{number}:{recipe}" for name, (number, recipe) in merged)
+
+
+def is_behind(had: Mapping[str, Version], stage: StageKind, follow_recipe: bool) -> bool:
+    """A higher number is a newer worker's, and is left as it is."""
+    if stage.name not in had:
+        return stage.pace != Pace.ON_DEMAND
+    theirs, ours = had[stage.name], current([stage])[stage.name]
+    if theirs.number == ours.number:
+        return follow_recipe and theirs.recipe != ours.recipe
+    return theirs.number < ours.number
+
+
+def in_use() -> Iterator[str]:
+    """Each distinct text, by one look in the index, where DISTINCT would read all of it."""
+    texts = Analysis.objects.order_by("versions").values_list("versions", flat=True)
+    text = texts.first()
+    while text is not None:
+        yield text
+        text = texts.filter(versions__gt=text).first()
+
+
+def record(stages: Iterable[StageKind], photo_ids: Collection[int]) -> None:
+    versions = current(stages)
+    had = dict(Analysis.objects.filter(pk__in=photo_ids).values_list("pk", "versions"))
+    for text, ids in map_reduce(had, had.__getitem__).items():
+        if (new := updated(text, versions)) != text:
+            Analysis.objects.filter(pk__in=ids).update(versions=new)
+    first = updated("", versions)
+    Analysis.objects.bulk_create(
+        Analysis(pk=pk, versions=first) for pk in photo_ids if pk not in had
+    )

@@ -1,0 +1,41 @@
+"""All that the ranker needs to know of one search."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from retrieval.engine.arrays import Mask
+from retrieval.engine.ranking.cue import Cue
+from retrieval.engine.ranking.weights import Pins
+from retrieval.engine.space import Points
+
+
+@dataclass(frozen=True)
+class Band:
+    """Photos that come before, or after, all others whatever their score."""
+
+    name: str
+    members: Mask  # by photo id
+    bonus: float
+
+
+@dataclass(frozen=True)
+class Plan:
+    cues: Sequence[Cue]
+    pins: Pins
+    examples: Points
+    allowed: Mask  # by photo id: in scope, and in every clause's mask
+    thumbs: Mapping[int, bool] = field(default_factory=dict)  # oldest first
+    bands: Sequence[Band] = ()
+    strategy: str = "default"
+
+
+@dataclass(frozen=True)
+class Feedback:
+    """What a strategy learns from: the thumbs, and how the search stood before them."""
+
+    prior: Cue
+    pins: Pins
+    examples: Points
+    thumbed: Points  # oldest first
+    relevant: Mask  # per thumbed photo
+    background: Points  # a sample of the other photos in scope

@@ -1,0 +1,31 @@
+"""To add a way to ask, write its module and list it here.
+
+They are resolved in this order, so one that looks at what others have added comes after them.
+They read the search box and the API's fields in the opposite order: words take whatever is left,
+and an upload is decoded only once the filters have been checked.
+"""
+
+from pkgutil import resolve_name
+
+from retrieval.search.clause import Clause
+
+CLAUSES: list[type[Clause]] = [
+    resolve_name(f"{__name__}.{clause}")
+    for clause in [
+        "words:Words",
+        "unwanted_words:UnwantedWords",
+        "examples:Examples",
+        "unwanted_examples:UnwantedExamples",
+        "similar_region:SimilarRegion",
+        "colours:Colours",
+        "sketch:Sketch",
+        "albums:Albums",
+        "dates:Dates",
+        "camera:Camera",
+        "tags:Tags",
+        "size:Size",
+        "orientation:Orientation",
+        "category:InCategory",
+        "regions:Regions",
+    ]
+]

@@ -1,0 +1,43 @@
+"""The albums to look in. They are the search's scope, so `planning` reads them first."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+from django.contrib.auth.models import User
+from django.db.models import QuerySet
+from django.http import Http404
+
+from gallery import access
+from gallery.api.common import Ids
+from gallery.models import Album
+from retrieval import limits
+from retrieval.search.clause import Chip, Clause
+from retrieval.search.draft import Draft, Terms
+
+
+@dataclass(frozen=True)
+class Albums(Clause):
+    albums: Sequence[int] = ()
+
+    api_fields = {"albums": Ids(limits.ALBUMS, required=False)}
+    template = "search/clauses/albums.html"
+
+    @classmethod
+    def from_api(cls, user: User, given: dict[str, Any]) -> Self:
+        if access.albums(user).filter(pk__in=given["albums"]).count() < len(given["albums"]):
+            raise Http404("One of the albums does not exist.")
+        return cls(**given)
+
+    def chips(self, user: User) -> list[Chip]:
+        chosen = self.choices(user).filter(pk__in=self.albums)
+        return [Chip(f"In {album.name}", "albums", album.pk) for album in chosen]
+
+    def summary(self) -> list[str]:
+        return ["in one album" if len(self.albums) == 1 else f"in {len(self.albums)} albums"]
+
+    def choices(self, user: User) -> QuerySet[Album]:
+        return access.albums(user).order_by("name")
+
+    def resolve(self, draft: Draft) -> Terms:
+        return Terms(visible={"albums": draft.scope.albums})

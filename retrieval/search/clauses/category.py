@@ -1,0 +1,108 @@
+"""A category. With a classifier it is a filter; before that, its photos or its name lead."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+from django.contrib.auth.models import User
+
+from gallery.batches import among
+from gallery.limits import TAG_LENGTH
+from gallery.models import Category
+from gallery.text import fold
+from retrieval.analysis import predicting
+from retrieval.engine.arrays import Floats, Ints, Mask
+from retrieval.engine.classifiers.predictor import LIKELY
+from retrieval.engine.ranking.cue import Cue
+from retrieval.engine.ranking.examples import Examples
+from retrieval.engine.ranking.lookups import Known
+from retrieval.engine.ranking.plan import Band
+from retrieval.engine.ranking.words import Words
+from retrieval.models import Classifier
+from retrieval.search import fields
+from retrieval.search.clause import Chip, Clause, Control
+from retrieval.search.draft import REPRESENTATIVES, Draft, Mark, Terms
+from retrieval.store import encoders, masks
+
+# Far more than any score, and less than the bonus for a name.
+CONFIRMED_BONUS = 10
+GONE = "The category of this search no longer exists."
+
+
+@dataclass(frozen=True)
+class InCategory(Clause):
+    category: int | None = None
+
+    api_fields = {"category": fields.text(TAG_LENGTH)}
+    causes = {"confirmed": "Confirmed by a curator", "category": "Category"}
+
+    @classmethod
+    def from_api(cls, user: User, given: dict[str, Any]) -> Self:
+        if not (name := given["category"]):
+            return cls()
+        if not (category := Category.objects.filter(folded=fold(name)).first()):
+            raise fields.refusal("category", f"There is no category “{name}”.")
+        return cls(category.pk)
+
+    def as_api(self) -> dict[str, Any]:
+        return {"category": category.name} if (category := self._row()) else {}
+
+    def chips(self, user: User) -> list[Chip]:
+        return [Chip(f"Category: {self._row() or 'deleted'}", "category")]
+
+    def summary(self) -> list[str]:
+        return [f"in {self._row() or 'a deleted category'}"]
+
+    def controls(self, user: User) -> list[Control]:
+        names = dict(Category.objects.values_list("pk", "name"))
+        choices = [(name, name) for name in names.values()]
+        return [Control("Category", "category", "select", names.get(self.category or 0), choices)]
+
+    def extends(self, earlier: Self) -> bool:
+        return earlier.category in {None, self.category}
+
+    def resolve(self, draft: Draft) -> Terms:
+        if not (category := self._row()):
+            return Terms(mask=draft.nothing(), notices=[GONE])
+        confirmed = masks.labelled(draft.snapshot, category, belongs=True)
+        mask = ~masks.labelled(draft.snapshot, category, belongs=False)
+        classifier = predicting.active().get(Classifier.Target.PHOTOS)
+        cues: list[Cue]
+        if is_learnt := bool(classifier and category.pk in classifier.classes):
+            members = confirmed | masks.predicted(draft.snapshot, category)
+            scores = partial(_confidences, category, confirmed)
+            cues = (
+                []
+                if draft.is_led
+                else [Known("category", scores, draft.probe_for(members), LIKELY)]
+            )
+            mask &= members
+        elif not (cues := _stand_ins(draft, category, confirmed)):
+            mask &= confirmed
+        is_alone = not (draft.is_led or draft.thumbs)
+        return Terms(
+            mask=mask,
+            cues=cues,
+            only_orders=is_learnt,
+            bands=[Band("confirmed", confirmed, CONFIRMED_BONUS)] if is_alone else [],
+            marks=lambda ids: {
+                pk: Mark("confirmed" if confirmed[pk] else "predicted") for pk in ids
+            },
+        )
+
+    def _row(self) -> Category | None:
+        return Category.objects.filter(pk=self.category or 0).first()
+
+
+def _confidences(category: Category, confirmed: Mask, ids: Ints) -> Floats:
+    rows = category.predictions.values_list("photo", "confidence")
+    known = dict(among(rows, ids.tolist(), "photo"))
+    return np.maximum([known.get(photo, 0.0) for photo in ids.tolist()], confirmed[ids])
+
+
+def _stand_ins(draft: Draft, category: Category, confirmed: Mask) -> list[Cue]:
+    if len(own := np.flatnonzero(confirmed & draft.scope.members)[-REPRESENTATIVES:]):
+        return [Examples(draft.scope.points(own), draft.pins().shares())]
+    vector = encoders.text_vector(category.name.replace("_", " "))
+    return [] if vector is None else [Words(vector, draft.scope.space)]

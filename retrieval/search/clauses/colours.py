@@ -1,0 +1,50 @@
+"""Colours that a photo should have much of."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from django.contrib.auth.models import User
+from PIL.ImageColor import getrgb
+from rest_framework import serializers
+
+from retrieval import limits
+from retrieval.engine.ranking.colours import Colour, Palette
+from retrieval.search.clause import Chip, Clause
+from retrieval.search.draft import Draft, Terms
+
+HEX_COLOUR = r"^#[0-9a-fA-F]{6}$"
+NAMES = {
+    "#d62828": "Red", "#f08019": "Orange", "#f2d230": "Yellow", "#8fbf45": "Light green",
+    "#2f7d32": "Green", "#1fa5a0": "Teal", "#7db7e8": "Sky blue", "#2455c3": "Blue",
+    "#7b3fa8": "Purple", "#ee82b4": "Pink", "#74492a": "Brown", "#d9bf94": "Sand",
+    "#f5f5f5": "White", "#8c8c8c": "Grey", "#151515": "Black",
+}  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Colours(Clause):
+    colours: Sequence[str] = ()
+
+    api_fields = {
+        "colours": serializers.ListField(
+            child=serializers.RegexField(HEX_COLOUR), max_length=limits.COLOURS, required=False
+        )
+    }
+    template = "search/clauses/colours.html"
+
+    def chips(self, user: User) -> list[Chip]:
+        return [Chip(NAMES.get(colour, colour), "colours", colour) for colour in self.colours]
+
+    def summary(self) -> list[str]:
+        return ["by colour"]
+
+    def choices(self, user: User) -> dict[str, str]:
+        return NAMES | {colour: colour for colour in self.colours if colour not in NAMES}
+
+    def resolve(self, draft: Draft) -> Terms:
+        return Terms(cues=[Palette([*map(rgb, self.colours)], draft.scope.space)])
+
+
+def rgb(colour: str) -> Colour:
+    red, green, blue, *_ = getrgb(colour)
+    return red, green, blue

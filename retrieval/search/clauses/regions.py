@@ -1,0 +1,109 @@
+"""Keywords that a photo's regions must have, or lack, perhaps at a place or over an area."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
+from django.http import QueryDict
+
+from gallery.batches import among
+from retrieval import limits
+from retrieval.analysis import regions
+from retrieval.engine.arrays import Floats, Ints, Mask
+from retrieval.engine.ranking.lookups import Known
+from retrieval.engine.regions.outlines import outline
+from retrieval.models import RegionKeyword
+from retrieval.search import fields
+from retrieval.search.clause import Chip, Clause
+from retrieval.search.draft import Draft, Mark, Terms
+from retrieval.search.region_conditions import PLACES, RegionCondition, region_conditions
+from retrieval.store import parts
+
+
+@dataclass(frozen=True)
+class Regions(Clause):
+    regions: Sequence[str] = ()  # one condition each
+
+    api_fields = {
+        "regions": fields.phrases(
+            help_text="All must hold: `sky`, `no building`, `water at the bottom 20%`."
+        )
+    }
+    template = "search/clauses/regions.html"
+
+    @classmethod
+    def recognise(cls, typed: str, form: QueryDict) -> str:
+        """Takes all or nothing: "sky + water" is about regions, and "sky and water" just words."""
+        with suppress(ValidationError):
+            found = region_conditions(typed, regions.searchable_keywords())
+            is_qualified = any(each.absent or each.area or each.place for each in found)
+            if is_qualified or ("+" in typed and found):
+                form.appendlist("regions", typed)
+                return ""
+        return typed
+
+    @classmethod
+    def from_api(cls, user: User, given: dict[str, Any]) -> Self:
+        keywords, most = regions.searchable_keywords(), limits.CONDITIONS
+        try:
+            found = [
+                each for text in given["regions"] for each in region_conditions(text, keywords)
+            ]
+        except ValidationError as error:
+            raise fields.refusal("regions", error.messages[0]) from error
+        if len(found) > most:
+            raise fields.refusal("regions", f"A search can have {most} conditions on regions.")
+        return cls([*map(str, found)])
+
+    def chips(self, user: User) -> list[Chip]:
+        return [Chip(f"Region: {condition}", "regions", condition) for condition in self.regions]
+
+    def summary(self) -> list[str]:
+        return list(self.regions)
+
+    def choices(self, user: User) -> list[str]:
+        return regions.searchable_keywords()
+
+    def resolve(self, draft: Draft) -> Terms:
+        conditions = [each for text in self.regions for each in region_conditions(text)]
+        mask = np.logical_and.reduce([_meeting(draft, each) for each in conditions])
+        if not (wanted := {each.keyword for each in conditions if not each.absent}):
+            return Terms(mask=mask)
+        cues = []
+        if not draft.is_led:  # Then the surest and largest regions come first.
+            strengths = partial(_strengths, wanted)
+            probe = draft.probe_for(draft.allowed & mask, strengths)
+            cues.append(Known("regions", strengths, probe))
+        return Terms(mask=mask, cues=cues, only_orders=True, marks=partial(_outlines, wanted))
+
+
+def _meeting(draft: Draft, condition: RegionCondition) -> Mask:
+    bounds = {"area__gte": condition.area, **PLACES.get(condition.place, {})}
+    rows = partial(RegionKeyword.objects.filter, keyword=condition.keyword, **bounds)
+    key = ("region", condition.keyword, condition.area, condition.place)
+    present = draft.snapshot.mask(key, rows)
+    return ~present if condition.absent else present
+
+
+def _strengths(keywords: set[str], ids: Ints) -> Floats:
+    rows = RegionKeyword.objects.filter(keyword__in=keywords)
+    sums = dict.fromkeys(ids.tolist(), 0.0)
+    for photo, sure, area in among(rows.values_list("photo", "confidence", "area"), sums, "photo"):
+        sums[photo] += sure * area**0.5 / len(keywords)
+    return np.fromiter(sums.values(), float)
+
+
+def _outlines(keywords: set[str], photo_ids: list[int]) -> dict[int, Mark]:
+    numbers = defaultdict(list)
+    for row in among(RegionKeyword.objects.filter(keyword__in=keywords), photo_ids, "photo"):
+        numbers[row.photo_id].append(row.regions)
+    return {
+        pk: Mark(outline="".join(outline(np.isin(region_map, each)) for each in numbers[pk]))
+        for pk, region_map in parts.region_maps(numbers).items()
+    }

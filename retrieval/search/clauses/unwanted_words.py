@@ -1,0 +1,62 @@
+"""Words for what to rank lower, typed as in “beach -people”."""
+
+import re
+from dataclasses import dataclass
+from typing import Any, Self
+
+from django.contrib.auth.models import User
+from django.http import QueryDict
+
+from retrieval import limits
+from retrieval.engine.ranking.plan import Band
+from retrieval.engine.ranking.words import CounterWords
+from retrieval.search import fields
+from retrieval.search.clause import Clause
+from retrieval.search.clauses.words import NAME_BONUS, named
+from retrieval.search.draft import Draft, Terms
+from retrieval.store import encoders
+
+MINUS = re.compile(r'(?<!\S)[-−–](?:["“]([^"”]+)["”]|([^\W\d]\S*))')
+
+
+@dataclass(frozen=True)
+class UnwantedWords(Clause):
+    exclude_text: str = ""
+
+    api_fields = {
+        "exclude_text": fields.text(help_text="What to rank lower; commas separate several things.")
+    }
+    causes = {"unwanted_name": "Unwanted name or tag"}
+
+    @property
+    def phrases(self) -> list[str]:
+        return [phrase.strip() for phrase in self.exclude_text.split(",") if phrase.strip()]
+
+    @classmethod
+    def recognise(cls, typed: str, form: QueryDict) -> str:
+        if unwanted := [quoted or word for quoted, word in MINUS.findall(typed)]:
+            form["exclude_text"] = ", ".join(unwanted)
+        return MINUS.sub(" ", typed)
+
+    @classmethod
+    def from_api(cls, user: User, given: dict[str, Any]) -> Self:
+        clause, most = cls(**given), limits.UNWANTED_PHRASES
+        if len(clause.phrases) > most:
+            raise fields.refusal("exclude_text", f"At most {most} things can be excluded.")
+        return clause
+
+    def as_typed(self) -> str:
+        return " ".join(f"-{each}" if each.isalpha() else f'-"{each}"' for each in self.phrases)
+
+    def summary(self) -> list[str]:
+        return [f"not {self.exclude_text}"]
+
+    def resolve(self, draft: Draft) -> Terms:
+        vectors = map(encoders.text_vector, self.phrases)
+        return Terms(
+            cues=[CounterWords(each, draft.scope.space) for each in vectors if each is not None],
+            # An unwanted name outweighs a wanted one.
+            bands=[
+                Band("unwanted_name", named(draft, each), -2 * NAME_BONUS) for each in self.phrases
+            ],
+        )

@@ -1,0 +1,39 @@
+"""Kinds of API field that several clauses have."""
+
+import math
+from typing import Any
+
+from rest_framework import serializers
+
+from gallery.limits import NAME_LENGTH
+from retrieval import limits
+
+
+class Number(serializers.FloatField):
+    def __init__(self, max_value: float, **options: Any) -> None:
+        super().__init__(min_value=0, max_value=max_value, **options)
+
+    def to_internal_value(self, data: Any) -> float:
+        if not math.isfinite(value := super().to_internal_value(data)):
+            self.fail("invalid")
+        return value
+
+
+def text(max_length: int = limits.TEXT_LENGTH, **options: Any) -> serializers.CharField:
+    return serializers.CharField(max_length=max_length, allow_blank=True, required=False, **options)
+
+
+def phrases(**options: Any) -> serializers.ListField:
+    phrase = serializers.CharField(max_length=NAME_LENGTH)
+    return serializers.ListField(
+        child=phrase, max_length=limits.CONDITIONS, required=False, **options
+    )
+
+
+def refusal(field: str, cause: str) -> serializers.ValidationError:
+    return serializers.ValidationError({field: [cause]})
+
+
+def check_order(given: dict[str, Any], low: str, high: str) -> None:
+    if low in given and high in given and given[low] > given[high]:
+        raise refusal(high, f"This is less than {low}.")
