@@ -55,7 +55,7 @@ def run(options: Namespace) -> None:
         script = Script(site.url, accounts.create_token(user, "quality")[1])
         sets = [_upload(script, folder) for folder in options.photos]
         table(
-            "Change in average precision on the photos not judged, in points",
+            "Change in average precision on the photos with no thumb, in points",
             "Photos",
             "Start",
             "3 thumbs",
@@ -109,28 +109,28 @@ def _gain(data: Labelled, starts: list[tuple[dict[str, Any], set[int]]], habit: 
     chance, gains = random.Random(0), []
     for query, wanted in starts:
         before = shown(reply := data.search(**query))
-        judged = {
+        thumbed = {
             "few": chance.sample(before[:PAGE], min(3, len(before))),
             "down": [p for p in before[:PAGE] if p not in wanted][:5],
             "wrong": before[:PAGE],
         }[habit]
-        if not judged or not (left := wanted - set(judged)):
+        if not thumbed or not (left := wanted - set(thumbed)):
             continue
         ups = [
             photo
-            for photo in judged
+            for photo in thumbed
             if (photo in wanted) != (habit == "wrong" and chance.random() < 0.1)
         ]
         after = shown(
             data.script.post(
                 f"searches/{reply['id']}/feedback/",
                 relevant=ups,
-                irrelevant=list(set(judged) - set(ups)),
+                irrelevant=list(set(thumbed) - set(ups)),
             )
         )
         rankings = (
-            after[: DEPTH - len(judged)],
-            [photo for photo in before if photo not in judged],
+            after[: DEPTH - len(thumbed)],
+            [photo for photo in before if photo not in thumbed],
         )
         taught, untaught = (
             average_precision(np.isin(each, list(left)), min(len(left), DEPTH)) for each in rankings

@@ -1,23 +1,31 @@
 """The site, as the web server loads it."""
 
-from contextlib import suppress
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
 
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
-from django.db import DatabaseError, connection, connections
+from django.db import DatabaseError, connection
 from django.urls import get_resolver
 
 from cbirsite.buffering import Buffering
 from gallery.media import decoder
 from gallery.migrating import refuse_newer
-from retrieval.analysis import steps
+
+
+def _prepare_library() -> None:
+    """Queues backfills before anyone reads an album's counts. If it cannot, the worker will."""
+    from retrieval.analysis import steps  # noqa: PLC0415 (Django is set up only by now)
+
+    with suppress(DatabaseError), closing(connection):
+        refuse_newer(connection)
+        steps.schedule()
+
 
 application = Buffering(get_wsgi_application(), settings.WEB_THREADS)
 decoder.spare_request_threads()
 # Import the views now, so that the first request does not wait for them.
 get_resolver().url_patterns  # noqa: B018
-with suppress(DatabaseError):
-    refuse_newer(connection)
-    # Before anyone reads an album's counts. If it cannot be done now, the worker does it.
-    steps.schedule()
-connections.close_all()
+# On a thread, since the server may load this inside its event loop, where Django runs no queries.
+with ThreadPoolExecutor(1) as pool:
+    pool.submit(_prepare_library).result()

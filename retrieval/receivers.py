@@ -6,6 +6,7 @@ Every process loads this, the supervisor too, so it imports the engine only when
 from typing import Any
 
 from django.db.models import Q, QuerySet
+from django.db.models.signals import pre_delete
 from django.dispatch import receiver
 
 from gallery.models import Category, Photo
@@ -39,8 +40,17 @@ def forget_old_bytes(photo: Photo, **_: Any) -> None:
 
 @receiver(category_merged)
 def follow_merged_category(source: Category, target: Category, **_: Any) -> None:
-    for search in Search.objects.select_for_update().filter(query__category=source.pk):
-        search.query["category"] = target.pk
+    _replace_category(source, target.pk)
+
+
+@receiver(pre_delete, sender=Category)
+def keep_deleted_categorys_name(instance: Category, **_: Any) -> None:
+    _replace_category(instance, instance.name)
+
+
+def _replace_category(category: Category, replacement: int | str) -> None:
+    for search in Search.objects.select_for_update().filter(query__category=category.pk):
+        search.query["category"] = replacement
         search.save(update_fields=["query"])
 
 

@@ -13,8 +13,6 @@ RECIPE = (
     "layout:1:192 shape:1:72"
 )
 VERSIONS = "categories:1: fingerprint:1: keywords:1: renditions:1: signature:1:bdcf306e"
-# An id that no category has, for a search whose category was renamed or deleted.
-NO_CATEGORY = 0
 
 
 def fill(apps: Any, schema_editor: Any) -> None:
@@ -36,8 +34,8 @@ def fill(apps: Any, schema_editor: Any) -> None:
     categories = dict(rows("gallery.Category").values_list("folded", "pk"))
     searches = rows("retrieval.Search")
     for pk, query in list(searches.filter(query__has_key="category").values_list("pk", "query")):
-        category = categories.get(fold(query["category"]), NO_CATEGORY)
-        searches.filter(pk=pk).update(query=query | {"category": category})
+        if category := categories.get(fold(query["category"])):
+            searches.filter(pk=pk).update(query=query | {"category": category})
 
 
 class Migration(SafeMigration):

@@ -37,7 +37,7 @@ class Mark:
 
     def __or__(self, other: "Mark") -> "Mark":
         return Mark(
-            self.category or other.category, self.outline + other.outline, self.where or other.where
+            self.category or other.category, other.outline + self.outline, self.where or other.where
         )
 
 

@@ -42,5 +42,5 @@ on("click", "button[data-drop]", ({ dataset: { drop, value } }) => {
   form.requestSubmit();
 });
 
-// Going back must show this search's own question, not the edit that led away from it.
+// Going back must show this search's own query, not the edit that led away from it.
 addEventListener("pageshow", (event) => event.persisted && location.reload());

@@ -55,7 +55,7 @@ def test_a_thumb_refreshes_what_follows_and_moves_nothing_under_the_pointer(page
     expect(tile(page, before[1])).to_have_count(0)
 
 
-def test_the_keyboard_moves_judges_explains_and_helps(page, photos):
+def test_the_keyboard_moves_thumbs_explains_and_helps(page, photos):
     search(page, "a rocket")
     second = shown(page)[1]
     for key in ("ArrowRight", "u", "ArrowRight", "d"):

@@ -34,9 +34,15 @@ by_category = ada.search(category="cat", exclude_text="a rocket")
 by_stream = ada.search(examples=[main["rocket-0"]], method="feature1_stream", albums=[main.id])
 by_image = ada.call("POST", "searches/", parts=[("image", "q.jpg", pictures.jpeg("coffee", 9))])
 by_region = ada.search(similar_region={"photo": main["rocket-1"], "region": 1}, regions=["sky"])
+renamed = ada.post("categories/", name="Old name")
+by_old_name = ada.search(category="Old name")
+ada.call("PATCH", f"categories/{renamed['id']}/", {"name": "New name"})
 searches = [
     saved,
-    *(f"searches/{each['id']}/" for each in (by_category, by_stream, by_image, by_region)),
+    *(
+        f"searches/{each['id']}/"
+        for each in (by_category, by_old_name, by_stream, by_image, by_region)
+    ),
 ]
 for path in searches[1:]:
     ada.call("PATCH", path, {"name": "Kept"})

@@ -1,1 +1,1 @@
-"""From a question and its thumbs to an ordered list, with the reason for each score."""
+"""From a plan and its thumbs to an ordered list, with the reason for each score."""

@@ -32,7 +32,7 @@ GONE = "The category of this search no longer exists."
 
 @dataclass(frozen=True)
 class InCategory(Clause):
-    category: int | None = None
+    category: int | str | None = None  # its id; once it is deleted, the name that it had
 
     api_fields = {"category": fields.text(TAG_LENGTH)}
     causes = {"confirmed": "Confirmed by a curator", "category": "Category"}
@@ -46,18 +46,17 @@ class InCategory(Clause):
         return cls(category.pk)
 
     def as_api(self) -> dict[str, Any]:
-        return {"category": category.name} if (category := self._row()) else {}
+        return {"category": self._name()}
 
     def chips(self, user: User) -> list[Chip]:
-        return [Chip(f"Category: {self._row() or 'deleted'}", "category")]
+        return [Chip(f"Category: {self._name()}", "category")]
 
     def summary(self) -> list[str]:
-        return [f"in {self._row() or 'a deleted category'}"]
+        return [f"in {self._name()}"]
 
     def controls(self, user: User) -> list[Control]:
-        names = dict(Category.objects.values_list("pk", "name"))
-        choices = [(name, name) for name in names.values()]
-        return [Control("Category", "category", "select", names.get(self.category or 0), choices)]
+        choices = list(Category.objects.values_list("name", "name"))
+        return [Control("Category", "category", "select", self._name() if self else "", choices)]
 
     def extends(self, earlier: Self) -> bool:
         return earlier.category in {None, self.category}
@@ -92,7 +91,12 @@ class InCategory(Clause):
         )
 
     def _row(self) -> Category | None:
+        if isinstance(self.category, str):
+            return Category.objects.filter(folded=fold(self.category)).first()
         return Category.objects.filter(pk=self.category or 0).first()
+
+    def _name(self) -> str:
+        return str(self._row() or self.category)
 
 
 def _confidences(category: Category, confirmed: Mask, ids: Ints) -> Floats:
