@@ -10,7 +10,7 @@ from django.core.management import CommandError
 from django.db import DatabaseError, NotSupportedError, connection
 
 from gallery.migrating import refuse_newer
-from retrieval.engine.profiles import PROFILES
+from retrieval.engine.encoder_profiles import PROFILES
 
 # SQLite's log needs memory that all its users share, and locks that work.
 NETWORK_FILE_SYSTEMS = {

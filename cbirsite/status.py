@@ -52,8 +52,8 @@ class Report:
     free_bytes: int
 
     @property
-    def has_failures(self) -> bool:
-        return bool(self.failed or any(stage.failed for stage in self.stages))
+    def failed_steps(self) -> int:
+        return sum(stage.failed for stage in self.stages)
 
 
 def queue_depths() -> dict[str, int]:

@@ -16,7 +16,7 @@ from retrieval.engine.encoder.graph import Graph
 from retrieval.engine.encoder.runtime import TextEncoder, open_session, patch_rows
 from retrieval.engine.encoder.towers import image_tower, text_tower
 from retrieval.engine.encoder.transformer import Transformer
-from retrieval.engine.profiles.profile import PEAKS_FILE, Profile
+from retrieval.engine.encoder_profiles.profile import PEAKS_FILE, Profile
 from tools.samples import chosen_profile, converted_model
 
 # None of these is among the tests' reference inputs.

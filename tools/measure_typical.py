@@ -9,7 +9,7 @@ import numpy as np
 from retrieval.engine import signature
 from retrieval.engine.components import COMPONENTS
 from retrieval.engine.encoder.runtime import ImageEncoder, TextEncoder
-from retrieval.engine.profiles.profile import TYPICAL_FILE
+from retrieval.engine.encoder_profiles.profile import TYPICAL_FILE
 from retrieval.engine.recipe import recipe_of
 from retrieval.engine.space import comparable
 from tools.calibrate_encoder import TEXTS

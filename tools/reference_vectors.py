@@ -11,7 +11,7 @@ import torch
 from PIL import Image
 from transformers import AutoModel, AutoProcessor
 
-from retrieval.engine.profiles.base import PROFILE
+from retrieval.engine.encoder_profiles.base import PROFILE
 
 TARGET = Path(__file__).parents[1] / "tests/retrieval/engine/encoder/reference_vectors.npz"
 PHOTOS = ["astronaut.png", "coffee.png", "chelsea.png", "rocket.jpg", "text.png", "cell.png"]

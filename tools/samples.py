@@ -10,8 +10,8 @@ from typing import TypeVar
 
 from gallery.imaging.renditions import render
 from retrieval.engine.encoder import convert
-from retrieval.engine.profiles import PROFILES
-from retrieval.engine.profiles.profile import Profile
+from retrieval.engine.encoder_profiles import PROFILES
+from retrieval.engine.encoder_profiles.profile import Profile
 
 T = TypeVar("T")
 

@@ -21,7 +21,7 @@ from sklearn.linear_model import LogisticRegression
 from retrieval.engine.arrays import Floats, Ints, unit
 from retrieval.engine.components.component import Specimen
 from retrieval.engine.encoder.runtime import ImageEncoder, TextEncoder
-from retrieval.engine.profiles.profile import (
+from retrieval.engine.encoder_profiles.profile import (
     CODEBOOK_FILE,
     REGION_CLASSIFIER_FILE,
     Codebook,

@@ -31,14 +31,17 @@ def is_outage(error: Exception) -> bool:
 
 
 @contextmanager
-def blamed_on(*photos: Photo) -> Iterator[None]:
+def blamed_on(*photos: Photo, logged: bool = True) -> Iterator[None]:
     """Turns any exception but an outage into a `PhotoError`."""
     try:
         yield
+    except PhotoError:
+        raise
     except (UnreadableError, OfflineError) as error:
         raise PhotoError(storable(str(error))) from error
     except Exception as error:
         if is_outage(error):
             raise
-        logger.exception("Work failed on photo %s", ", ".join(str(photo.pk) for photo in photos))
+        if logged:
+            logger.exception("Work failed on photo %s", ", ".join(str(each.pk) for each in photos))
         raise PhotoError("It could not be analysed. The server's log has the cause.") from error

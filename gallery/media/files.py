@@ -107,6 +107,10 @@ def keep(photo: Photo, jpegs: dict[Rendition, bytes]) -> None:
         default_storage.save(name(kind, photo.key), ContentFile(jpeg))
 
 
+def discard(photo: Photo, kind: Rendition) -> None:
+    default_storage.delete(name(kind, photo.key))
+
+
 def record_facts(photo: Photo, facts: Facts) -> None:
     """Some metadata lies after the pixels, where the upload did not look."""
     if any(getattr(photo, name) != value for name, value in facts.columns().items()):

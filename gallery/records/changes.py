@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from django.db import transaction
@@ -21,6 +21,8 @@ class Edit:
     revision: int
     counted: bool
     photo_ids: set[int] = field(default_factory=set)  # Add each photo that the block creates.
+    # Those of them of which nothing changed that a search can see, so that its masks still hold.
+    unseen: set[int] = field(default_factory=set)
     before: Counter[tuple[int, str]] = field(default_factory=Counter)
 
     def include(self, photo_ids: Iterable[int]) -> None:
@@ -53,7 +55,10 @@ def changing(photo_ids: Iterable[int] = (), counted: bool = True) -> Iterator[Ed
             if shift:
                 Album.objects.filter(pk=album).update(**{count: F(count) + shift})
         Change.objects.bulk_create(
-            [Change(photo=photo_id, revision=edit.revision) for photo_id in edit.photo_ids],
+            [
+                Change(photo=photo_id, revision=edit.revision)
+                for photo_id in edit.photo_ids - edit.unseen
+            ],
             update_conflicts=True,
             update_fields=["revision"],
             unique_fields=["photo"],
@@ -70,14 +75,16 @@ def changing_many(albums: QuerySet[Album]) -> Iterator[None]:
 
 
 @contextmanager
-def changing_any(photos: QuerySet[Photo]) -> Iterator[None]:
-    """For photos that may be a few or all."""
-    with changing() as edit, ExitStack() as stack:
-        if len(some := list(photos.values_list("pk", flat=True)[:SIZE])) < SIZE:
+def recounting(photos: QuerySet[Photo]) -> Iterator[None]:
+    """For a change that albums count and no search can see, to a few photos or to all."""
+    with changing() as edit:
+        some = list(photos.values_list("pk", flat=True)[:SIZE])
+        if is_few := len(some) < SIZE:
             edit.include(some)
-        else:
-            stack.enter_context(changing_many(Album.objects.all()))
+            edit.unseen.update(some)
         yield
+        if not is_few:
+            recount(Album.objects.all())
 
 
 def recount(albums: QuerySet[Album]) -> int:

@@ -14,7 +14,7 @@ from gallery.models import Photo
 from gallery.models.jobs import RELEASED, Status
 from gallery.models.photos import MEGAPIXELS
 from gallery.records.changes import changing
-from retrieval.analysis import running, steps, versions
+from retrieval.analysis import applying, steps, versions
 from retrieval.analysis.stage import Dossier, Pace, Stage, StageKind
 from retrieval.analysis.stages import STAGES
 from retrieval.jobs import leases
@@ -98,13 +98,13 @@ def _claim(lease: leases.Lease[Photo], ids: list[int]) -> tuple[list[Dossier], l
     for dossier in dossiers:
         if dossier.photo.attempts > leases.MOST_ATTEMPTS:
             dossier.failures = dict.fromkeys(_paced(Pace.QUICK), faults.PhotoError(leases.GAVE_UP))
-    stages = [running.prepare(kind, dossiers) for kind in _paced(Pace.QUICK)]
+    stages = [applying.prepare(kind, dossiers) for kind in _paced(Pace.QUICK)]
     return dossiers, [stage for stage in stages if stage]
 
 
 def _compute(dossier: Dossier, stages: Sequence[Stage[Any]]) -> Dossier:
     for stage in stages:
-        running.compute(stage, [dossier])
+        applying.compute(stage, [dossier])
     return dossier
 
 
@@ -117,7 +117,7 @@ def _store(lease: leases.Lease[Photo], dossiers: Sequence[Dossier]) -> None:
             list, partition(lambda each: (each.photo.pk, each.photo.key) in keys, dossiers)
         )
         for kind in _paced(Pace.QUICK):
-            running.store(kind, held, edit.revision)
+            applying.store(kind, held, edit.revision)
         for (status, error), some in map_reduce(held, _verdict).items():
             photos = Photo.objects.filter(pk__in=[dossier.photo.pk for dossier in some])
             photos.update(status=status, error=error, attempts=0, **RELEASED)

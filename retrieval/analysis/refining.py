@@ -1,7 +1,7 @@
 """Runs slow stages and backfills, in batches short enough to give way to anything more urgent."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import timedelta
@@ -9,16 +9,16 @@ from functools import partial
 
 import numpy as np
 from django.conf import settings
-from django.db.models import Exists, OuterRef, Q, QuerySet, prefetch_related_objects
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 from more_itertools import divide
 
 from gallery.batches import batches
 from gallery.media import faults, files
-from gallery.models import Photo
+from gallery.models import Change, Clock, Photo
 from gallery.models.jobs import Status
 from gallery.records.changes import changing
-from retrieval.analysis import running, steps, versions
+from retrieval.analysis import applying, steps, versions
 from retrieval.analysis.stage import Dossier, StageKind
 from retrieval.analysis.stages import STAGES
 from retrieval.engine.classifiers.training import Progress
@@ -38,19 +38,22 @@ POLL_SECONDS = 0.05
 
 def refine_until(must_yield: Callable[[], bool]) -> None:
     """Or until nothing is left. Stages take turns, so that a long backfill holds up no other."""
+
+    def may_go_on() -> bool:
+        return not (leases.stopping.is_set() or must_yield())
+
     with _refiner() as refiner:
-        scheduled, worked = -np.inf, True
-        while not (leases.stopping.is_set() or must_yield()):
-            is_fresh = not worked or time.monotonic() - scheduled > SCHEDULE_SECONDS
-            if is_fresh:
-                steps.schedule()
-                scheduled = time.monotonic()
-            turns = [
-                refiner.run_batch(kind) for kind in STAGES if _is_queued(kind) and not must_yield()
-            ]
-            if is_fresh and not any(turns):
-                break
-            worked = any(turns)
+        has_worked = True
+        while has_worked and may_go_on():
+            steps.schedule()
+            has_worked, reschedule_at = False, time.monotonic() + SCHEDULE_SECONDS
+            while time.monotonic() < reschedule_at:
+                turns = [
+                    refiner.run_batch(kind) for kind in filter(_is_queued, STAGES) if may_go_on()
+                ]
+                if not any(turns):
+                    break
+                has_worked = True
 
 
 def hurry(kind: StageKind, photos: Q, seconds: float = np.inf) -> int:
@@ -59,10 +62,10 @@ def hurry(kind: StageKind, photos: Q, seconds: float = np.inf) -> int:
     `photos` is a condition on steps.
     """
     deadline, left = time.monotonic() + seconds, steps.waiting().filter(photos, stage=kind.name)
+    steps.schedule_demand(kind)
     with _refiner() as refiner:
         while time.monotonic() < deadline and not leases.stopping.is_set():
-            steps.schedule_demand(kind)
-            if not refiner.run_batch(kind, photos):
+            if not (refiner.run_batch(kind, photos) or steps.schedule_demand(kind)):
                 if not leases.in_hand(left).exists():
                     break
                 time.sleep(POLL_SECONDS)
@@ -74,18 +77,47 @@ def redo_everywhere(kind: StageKind, progress: Progress) -> None:
     ids = np.flatnonzero(masks.signed(Snapshot())).tolist()
     for number, batch in enumerate(batches(ids)):
         progress(number * len(batch) / len(ids))
-        photos = Photo.objects.filter(pk__in=batch).only("key", "stored")
-        dossiers = [Dossier(photo, is_new=False) for photo in photos]
-        running.load_needs(kind, dossiers)
-        if stage := running.prepare(kind, dossiers):
-            running.compute(stage, dossiers)
+        read_at = Clock.read().revision
+        dossiers = _computed_here(kind, batch)
         with changing(counted=False) as edit:
-            standing = set(photos.values_list("pk", "key"))
-            dossiers = [each for each in dossiers if (each.photo.pk, each.photo.key) in standing]
-            edit.photo_ids.update(running.store(kind, dossiers, edit.revision))
-            for dossier in dossiers:
-                if error := dossier.failures.get(kind):
-                    steps.fail(kind, dossier.photo, str(error))
+            moved = Change.objects.filter(photo__in=batch, revision__gt=read_at)
+            stale = set(moved.values_list("photo", flat=True))
+            dossiers = [each for each in dossiers if each.photo.pk not in stale]
+            dossiers += _computed_here(kind, stale)
+            edit.photo_ids.update(applying.store(kind, dossiers, edit.revision))
+            versions.record([kind], [each.photo.pk for each in dossiers if not each.failures])
+        failed_before = Step.objects.filter(stage=kind.name, status=Status.FAILED, photo__in=batch)
+        troubled = set(failed_before.values_list("photo", flat=True))
+        if unsettled := [each for each in dossiers if each.failures or each.photo.pk in troubled]:
+            with changing(each.photo.pk for each in unsettled) as edit:
+                standing = set(Photo.objects.filter(pk__in=edit.photo_ids))
+                _conclude(kind, [each for each in unsettled if each.photo in standing])
+
+
+def _computed_here(kind: StageKind, photo_ids: Collection[int]) -> list[Dossier]:
+    photos = Photo.objects.filter(pk__in=photo_ids).only("key", "stored")
+    dossiers = [Dossier(photo, is_new=False) for photo in photos]
+    if dossiers:
+        applying.load_needs(kind, dossiers)
+        if stage := applying.prepare(kind, dossiers):
+            applying.compute(stage, dossiers)
+    return dossiers
+
+
+def _conclude(kind: StageKind, dossiers: Sequence[Dossier]) -> None:
+    """Ends, fails or postpones each photo's step."""
+    done = []
+    for dossier in dossiers:
+        error = dossier.failures.get(kind)
+        if dossier.is_incomplete or (error and isinstance(error.__cause__, files.OfflineError)):
+            steps.postpone(kind, dossier.photo)
+        elif error:
+            steps.fail(kind, dossier.photo, str(error))
+        else:
+            done.append(dossier.photo.pk)
+    steps.drop([kind], done)
+    versions.record([kind], done)
+    steps.settle([dossier.photo.pk for dossier in dossiers])
 
 
 class _Refiner:
@@ -102,17 +134,19 @@ class _Refiner:
         if not (rows and kind.can_refine()):
             return False
         # A step that a worker died on runs by itself, so that it can take no others with it.
-        suspects = [pk for pk, attempts in rows if attempts]
+        suspects = [pk for pk, tried in rows if tried]
         claimed = self.lease.claim(suspects[:1] or [pk for pk, _ in rows])
-        prefetch_related_objects(claimed, "photo__links")  # So the threads need no connections.
-        dossiers = [Dossier(step.photo, is_new=False) for step in claimed]
-        for step, dossier in zip(claimed, dossiers, strict=True):
-            if step.attempts > leases.MOST_ATTEMPTS:
+        attempts = {step.photo_id: step.attempts for step in claimed}
+        # With their links, so that the threads need no connections.
+        with_links = Photo.objects.filter(pk__in=attempts).prefetch_related("links")
+        dossiers = [Dossier(photo, is_new=False) for photo in with_links]
+        for dossier in dossiers:
+            if attempts[dossier.photo.pk] > leases.MOST_ATTEMPTS:
                 dossier.failures[kind] = faults.PhotoError(leases.GAVE_UP)
-        running.load_needs(kind, dossiers)
-        if stage := running.prepare(kind, dossiers):
+        applying.load_needs(kind, dossiers)
+        if stage := applying.prepare(kind, dossiers):
             shares = map(list, divide(threads, dossiers))
-            list(self.pool.map(partial(running.compute, stage), shares))
+            list(self.pool.map(partial(applying.compute, stage), shares))
         self._store(kind, dossiers)
         pace = BATCH_SECONDS / max(time.monotonic() - started, 1e-3)
         self.sizes[kind] = min(int(size * min(pace, 4)), LARGEST_BATCH)
@@ -124,20 +158,10 @@ class _Refiner:
             keys = set(ours.values_list("photo", "photo__key"))
             held = [each for each in dossiers if (each.photo.pk, each.photo.key) in keys]
             complete = [dossier for dossier in held if not dossier.is_incomplete]
-            changed = running.store(kind, complete, edit.revision)
-            done = []
-            for dossier in held:
-                error = dossier.failures.get(kind)
-                if dossier.is_incomplete or str(error) == files.OFFLINE:
-                    steps.postpone(kind, dossier.photo)
-                elif error:
-                    steps.fail(kind, dossier.photo, str(error))
-                else:
-                    done.append(dossier.photo.pk)
-            steps.drop([kind], done)
-            versions.record([kind], done)
+            changed = applying.store(kind, complete, edit.revision)
             steps.queue_dependants(kind, changed)
-            steps.settle(edit.photo_ids)
+            _conclude(kind, held)
+            edit.unseen.update(edit.photo_ids - changed)
             # Any that it still holds have been mended meanwhile, and go back in the queue.
             self.lease.hand_back()
         # A photo erased or edited meanwhile must not keep renditions that were just made.
@@ -159,7 +183,9 @@ def _runnable(kind: StageKind) -> QuerySet[Step]:
     rows = leases.unclaimed(own).filter(version__lte=kind.version, photo__trashed_at=None)
     if kind.needs:
         needed = Step.objects.filter(stage__in=[each.name for each in kind.needs])
-        rows = rows.exclude(Exists(needed.filter(photo=OuterRef("photo"), status=Status.PENDING)))
+        # If one of those waits for an offline original, this goes ahead, and follows it later.
+        ahead = needed.filter(~leases.postponed(), photo=OuterRef("photo"), status=Status.PENDING)
+        rows = rows.exclude(Exists(ahead))
     if kind.is_serial:
         rows = rows.exclude(photo__owner__in=leases.in_hand(own).values("photo__owner"))
     return rows.order_by("-priority", "photo_id")

@@ -71,7 +71,10 @@ class Stage(ABC, Generic[T]):
 
     @abstractmethod
     def compute(self, dossier: Dossier) -> T:
-        """Runs on any thread, and must not use the database."""
+        """Runs on any thread, perhaps twice, and must not use the database.
+
+        It can raise `PhotoError` with a reason for people to read.
+        """
 
     def compute_all(self, dossiers: Sequence[Dossier]) -> list[T]:
         """For a stage to replace, if many photos at once are much cheaper."""
@@ -82,12 +85,13 @@ class Stage(ABC, Generic[T]):
 
         By default a result is bytes, and is kept as a `Finding`.
         """
-        Finding.objects.filter(stage=self.name, photo__in=results).delete()
+        old = self.load([photo.pk for photo in results])
+        new = {photo.pk: value for photo, value in results.items() if value != old.get(photo.pk)}
+        Finding.objects.filter(stage=self.name, photo__in=new).delete()
         Finding.objects.bulk_create(
-            Finding(photo=photo, stage=self.name, value=cast(bytes, value))
-            for photo, value in results.items()
+            Finding(photo_id=pk, stage=self.name, value=cast(bytes, new[pk])) for pk in new
         )
-        return [photo.pk for photo in results]
+        return new.keys()
 
     @classmethod
     def load(cls, photo_ids: Collection[int]) -> Mapping[int, T]:

@@ -1,26 +1,25 @@
 """The queue of refining: which photos wait for which stage.
 
-All but `schedule`, `request` and `retry_failed` run inside a `changing` of their photos, since
-they alter albums' counts.
+Changing it alters albums' counts, so `queue` and the functions after it must run inside a
+`changing` of their photos.
 """
 
 from collections.abc import Collection, Iterable
 from datetime import timedelta
 
-import numpy as np
 from django.db import connection
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, QuerySet, Value
+from django.db.models.functions import Greatest
 from django.utils import timezone
 
-from gallery.batches import batches
 from gallery.models import Photo
 from gallery.models.jobs import RESTARTED, Status
-from gallery.records.changes import changing, changing_any
+from gallery.records.changes import recounting
 from retrieval.analysis import versions
 from retrieval.analysis.stage import StageKind
 from retrieval.analysis.stages import STAGES
 from retrieval.engine.arrays import Mask
-from retrieval.jobs import workers
+from retrieval.jobs import leases, workers
 from retrieval.jobs.waking import wake
 from retrieval.models import Analysis, Finding, Step
 from retrieval.store import signatures
@@ -36,7 +35,7 @@ def waiting() -> QuerySet[Step]:
 
 def progressing() -> QuerySet[Step]:
     """Those that wait only for their turn, and not for an offline original."""
-    return waiting().exclude(lease=None, lease_until__isnull=False)
+    return waiting().exclude(leases.postponed())
 
 
 def failed() -> QuerySet[Step]:
@@ -49,7 +48,7 @@ def schedule() -> None:
     for text in versions.in_use():
         had = versions.read(text)
         if behind := [each for each in STAGES if versions.is_behind(had, each, follow_recipe)]:
-            with changing_any(photos := Photo.objects.filter(analysis__versions=text)):
+            with recounting(photos := Photo.objects.filter(analysis__versions=text)):
                 for stage in behind:
                     queue(stage, photos)
                 promised = versions.updated(text, versions.current(behind))
@@ -58,10 +57,9 @@ def schedule() -> None:
         schedule_demand(stage)
 
 
-def schedule_demand(stage: StageKind) -> None:
-    if (photos := in_demand(stage)).exists():
-        with changing_any(photos):
-            queue(stage, photos)
+def schedule_demand(stage: StageKind) -> bool:
+    """False if there was none."""
+    return _queue_any(stage, in_demand(stage))
 
 
 def in_demand(stage: StageKind, among: Collection[int] | None = None) -> QuerySet[Photo]:
@@ -73,23 +71,22 @@ def in_demand(stage: StageKind, among: Collection[int] | None = None) -> QuerySe
     return Photo.objects.filter(~_has_step(stage), pk__in=ids)
 
 
-def request(stage: StageKind, snapshot: Snapshot, photos: Mask) -> int:
-    """Queues those of `photos` that have no `Finding` of the stage. Returns how many wait."""
+def lacking(stage: StageKind, snapshot: Snapshot) -> Mask:
+    """The photos that have no `Finding` of the stage, and may still get one."""
     found = snapshot.mask(("found", stage.name), lambda: Finding.objects.filter(stage=stage.name))
-    steps = Step.objects.filter(stage=stage.name)
-    given_up = steps.filter(status=Status.FAILED).values_list("photo", flat=True)
-    lacking = photos & ~found & ~snapshot.of(given_up)
-    unasked = lacking & ~snapshot.mask(("queued", stage.name), steps.all)
-    for batch in batches(np.flatnonzero(unasked).tolist()):
-        with changing(batch):
-            queue(stage, Photo.objects.filter(~_has_step(stage), pk__in=batch))
-    if unasked.any():
+    given_up = Step.objects.filter(stage=stage.name, status=Status.FAILED)
+    return ~found & ~snapshot.of(given_up.values_list("photo", flat=True))
+
+
+def request(stage: StageKind, photos: QuerySet[Photo]) -> None:
+    """Queues those of the indexed `photos` that have no `Finding` of the stage."""
+    found = Finding.objects.filter(photo=OuterRef("pk"), stage=stage.name)
+    if _queue_any(stage, photos.filter(~Exists(found), ~_has_step(stage), signature__isnull=False)):
         wake("refine_photos")
-    return int(np.count_nonzero(lacking))
 
 
 def retry_failed() -> int:
-    with changing_any(photos := Photo.objects.filter(pk__in=failed().values("photo"))):
+    with recounting(photos := Photo.objects.filter(pk__in=failed().values("photo"))):
         photos.update(refining=True)
         count = failed().update(**RESTARTED)
     wake("refine_photos")
@@ -100,14 +97,16 @@ def queue(stage: StageKind, photos: QuerySet[Photo]) -> None:
     """Whatever a worker is doing with one of these steps no longer counts."""
     if not photos.update(refining=True):
         return
-    Step.objects.filter(stage=stage.name, photo__in=photos).delete()
+    queued = Step.objects.filter(stage=stage.name, photo__in=photos)
+    queued.update(version=Greatest("version", Value(stage.version)), **RESTARTED)
     # In one statement, since a backfill may be of a million photos.
     chosen, parameters = photos.values_list("pk", stage.priority).query.sql_with_params()
     with connection.cursor() as cursor:
         cursor.execute(
             f"INSERT INTO {Step._meta.db_table} "
             "(photo_id, priority, stage, version, status, error, attempts) "
-            f"SELECT chosen.*, %s, %s, %s, '', 0 FROM ({chosen}) chosen",
+            f"SELECT chosen.*, %s, %s, %s, '', 0 FROM ({chosen}) chosen "
+            "WHERE true ON CONFLICT DO NOTHING",  # SQLite cannot parse it without a WHERE.
             [stage.name, stage.version, Status.PENDING.value, *parameters],
         )
 
@@ -120,18 +119,11 @@ def queue_dependants(stage: StageKind, changed_ids: Collection[int]) -> None:
 
 
 def fail(stage: StageKind, photo: Photo, error: str) -> None:
-    outcome = RESTARTED | {"status": Status.FAILED, "error": error}
-    Step.objects.update_or_create(
-        photo=photo,
-        stage=stage.name,
-        defaults=outcome,
-        create_defaults=outcome | {"version": stage.version, "priority": 0},
-    )
+    _put_aside(stage, photo, status=Status.FAILED, error=error)
 
 
 def postpone(stage: StageKind, photo: Photo) -> None:
-    until = timezone.now() + OFFLINE_WAIT
-    Step.objects.filter(stage=stage.name, photo=photo).update(**RESTARTED | {"lease_until": until})
+    _put_aside(stage, photo, lease_until=timezone.now() + OFFLINE_WAIT)
 
 
 def drop(stages: Iterable[StageKind], photo_ids: Collection[int]) -> None:
@@ -150,6 +142,19 @@ def forget(photo: Photo) -> None:
         stage.forget(photo)
     Step.objects.filter(photo=photo).delete()
     settle([photo.pk])
+
+
+def _put_aside(stage: StageKind, photo: Photo, **state: object) -> None:
+    queue(stage, Photo.objects.filter(pk=photo.pk))
+    Step.objects.filter(stage=stage.name, photo=photo).update(**state)
+
+
+def _queue_any(stage: StageKind, photos: QuerySet[Photo]) -> bool:
+    if not photos.exists():
+        return False
+    with recounting(photos):
+        queue(stage, photos)
+    return True
 
 
 def _has_step(stage: StageKind) -> Exists:

@@ -17,7 +17,9 @@ class Version(NamedTuple):
 
 def current(stages: Iterable[StageKind]) -> dict[str, Version]:
     digest = signatures.recipe().digest
-    return {stage.name: Version(stage.version, digest * stage.follows_recipe) for stage in stages}
+    return {
+        each.name: Version(each.version, digest if each.follows_recipe else "") for each in stages
+    }
 
 
 def read(text: str) -> dict[str, Version]:

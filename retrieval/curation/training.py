@@ -11,7 +11,7 @@ from gallery.records.changes import changing
 from retrieval.analysis import predicting, refining
 from retrieval.analysis.stage import StageKind
 from retrieval.analysis.stages.categories import Categories
-from retrieval.analysis.stages.keywords import Keywords
+from retrieval.analysis.stages.region_keywords import RegionKeywords
 from retrieval.curation import ground_truth
 from retrieval.engine import metrics
 from retrieval.engine.arrays import Floats, Ints
@@ -26,7 +26,7 @@ from retrieval.store import model_cache, signatures
 
 Target = Classifier.Target
 
-STAGES: dict[str, StageKind] = {Target.PHOTOS: Categories, Target.REGIONS: Keywords}
+APPLYING_STAGES: dict[str, StageKind] = {Target.PHOTOS: Categories, Target.REGIONS: RegionKeywords}
 # Of the versions that trained by themselves, so many can be rolled back to.
 AUTOMATIC_KEPT = 10
 MOST_DOUBTS = 500
@@ -50,7 +50,9 @@ def run(classifier: Classifier, progress: Progress) -> None:
         versions.filter(active=True).update(active=False)
         if not versions.filter(pk=classifier.pk, lease=classifier.lease).update(active=True):
             raise runner.InterruptedJobError
-    refining.redo_everywhere(STAGES[classifier.target], lambda share: progress(0.7 + 0.3 * share))
+    refining.redo_everywhere(
+        APPLYING_STAGES[classifier.target], lambda share: progress(0.7 + 0.3 * share)
+    )
     automatic = versions.filter(user=None, pinned=False, active=False).exclude(
         status=Status.PENDING
     )
@@ -60,7 +62,7 @@ def run(classifier: Classifier, progress: Progress) -> None:
 def _turn_off(classifier: Classifier, progress: Progress) -> None:
     with changing():
         Classifier.objects.filter(pk=classifier.pk).update(active=False)
-    refining.redo_everywhere(STAGES[classifier.target], progress)
+    refining.redo_everywhere(APPLYING_STAGES[classifier.target], progress)
 
 
 def _train_on_photos(classifier: Classifier, progress: Progress) -> None:

@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from retrieval.engine.components import COMPONENTS
-from retrieval.engine.profiles.profile import Profile
+from retrieval.engine.encoder_profiles.profile import Profile
 
 
 class Recipe:

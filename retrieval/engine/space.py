@@ -7,7 +7,7 @@ import numpy as np
 
 from retrieval.engine.arrays import Floats, Ints, Mask
 from retrieval.engine.components import COMPONENTS, LEARNT
-from retrieval.engine.profiles.profile import Profile
+from retrieval.engine.encoder_profiles.profile import Profile
 from retrieval.engine.recipe import Recipe
 from retrieval.engine.signature import Vectors, unpack
 

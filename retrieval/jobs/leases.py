@@ -34,6 +34,11 @@ def in_hand(jobs: QuerySet[J]) -> QuerySet[J]:
     return jobs.filter(lease__isnull=False, lease_until__gte=timezone.now())
 
 
+def postponed() -> Q:
+    """Jobs that nobody holds, and that are not to be claimed before a set time."""
+    return Q(lease=None, lease_until__isnull=False)
+
+
 class Lease(Generic[J]):
     def __init__(self, model: type[J]) -> None:
         self.jobs = model._default_manager.all()

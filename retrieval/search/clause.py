@@ -72,7 +72,7 @@ class Clause(ABC):
 
     @classmethod
     def from_api(cls, user: User, given: dict[str, Any]) -> Self:
-        """Checks what its fields cannot check alone, and turns names into ids."""
+        """Checks what its fields cannot check alone, such as whether the user may see it."""
         return cls(**given)
 
     def as_api(self) -> dict[str, Any]:

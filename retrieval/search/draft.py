@@ -11,6 +11,8 @@ from django.db.models import QuerySet
 
 from gallery.models import Photo
 from gallery.models.photos import MEGAPIXELS
+from retrieval.analysis import steps
+from retrieval.analysis.stage import StageKind
 from retrieval.engine.arrays import Floats, Ints, Mask, best_first
 from retrieval.engine.index.probe import Probe
 from retrieval.engine.parts import Box
@@ -107,6 +109,15 @@ class Draft:
         """Those that Django's `lookups` find, less any that are None. An index should serve."""
         given = {name: value for name, value in lookups.items() if value is not None}
         return self.snapshot.mask(("photos", repr(given)), partial(_photos, given), "pk")
+
+    def awaiting(self, stage: StageKind) -> list[str]:
+        """A notice, if photos in scope still lack the stage's `Finding`."""
+        if not (
+            count := np.count_nonzero(self.scope.members & steps.lacking(stage, self.snapshot))
+        ):
+            return []
+        photos = "1 photo is" if count == 1 else f"{count:,} photos are"
+        return [f"{stage.label}: {photos} still being analysed, so these results may change."]
 
     def probe_for(self, members: Mask, strengths: Callable[[Ints], Floats] | None = None) -> Probe:
         """Where an index should look for more of `members`. A small set needs no index."""

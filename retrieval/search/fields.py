@@ -23,11 +23,11 @@ def text(max_length: int = limits.TEXT_LENGTH, **options: Any) -> serializers.Ch
     return serializers.CharField(max_length=max_length, allow_blank=True, required=False, **options)
 
 
-def phrases(**options: Any) -> serializers.ListField:
-    phrase = serializers.CharField(max_length=NAME_LENGTH)
-    return serializers.ListField(
-        child=phrase, max_length=limits.CONDITIONS, required=False, **options
-    )
+class Phrases(serializers.ListField):
+    child = serializers.CharField(max_length=NAME_LENGTH)
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(max_length=limits.CONDITIONS, required=False, **options)
 
 
 def refusal(field: str, cause: str) -> serializers.ValidationError:

@@ -29,6 +29,9 @@ def resolve(
         draft.add(Terms(mask=resized(within, snapshot.size)))
     for clause in query.clauses:
         draft.add(clause.resolve(draft))
+    for name in query.unknown:
+        notice = f"This search asks by “{name}”, which the site no longer offers."
+        draft.add(Terms(mask=draft.nothing(), notices=[notice]))
     return draft
 
 

@@ -31,14 +31,11 @@ class Query:
     """Made from the fields of its clauses and its ranking, as `as_json` gives them."""
 
     def __init__(self, **values: Any) -> None:
-        found = []
-        for kind in CLAUSES:
-            if own := {
-                each.name: values.pop(each.name) for each in fields(kind) if each.name in values
-            }:
-                found.append(kind(**own))
-        self.clauses = [clause for clause in found if clause]
-        self.ranking = Ranking(**values)
+        given = (kind(**own) for kind in CLAUSES if (own := _take(kind, values)))
+        self.clauses = [clause for clause in given if clause]
+        self.ranking = Ranking(**_take(Ranking, values))
+        # From a release that had a clause which this one lacks.
+        self.unknown = values
 
     @classmethod
     def from_api(cls, user: User, given: dict[str, Any]) -> "Query":
@@ -59,10 +56,12 @@ class Query:
 
     def as_json(self) -> dict[str, Any]:
         """As a search keeps it: only what differs from an empty query."""
-        return _merged([each.as_json() for each in self.clauses]) | self.ranking.as_json()
+        own = [clause.as_json() for clause in self.clauses]
+        return _merged([*own, self.ranking.as_json(), self.unknown])
 
     def as_api(self) -> dict[str, Any]:
-        return _merged([each.as_api() for each in self.clauses]) | self.ranking.as_json()
+        own = [clause.as_api() for clause in self.clauses]
+        return _merged([*own, self.ranking.as_json(), self.unknown])
 
     def as_typed(self) -> str:
         return " ".join(filter(None, (clause.as_typed() for clause in self.clauses)))
@@ -73,13 +72,18 @@ class Query:
 
     def __str__(self) -> str:
         phrases = (phrase for clause in self.clauses for phrase in clause.summary())
-        return ", ".join(filter(None, phrases)) or "All photos"
+        return ", ".join(filter(None, [*phrases, *self.unknown])) or "All photos"
 
 
 def read_form(typed: str, form: QueryDict) -> None:
     """Turns what was `typed` in the search box, and the dialog's controls, into API fields."""
     for kind in reversed(CLAUSES):
         typed = kind.recognise(typed, form)
+
+
+def _take(kind: type[Clause | Ranking], values: dict[str, Any]) -> dict[str, Any]:
+    """Removes the fields of `kind` from `values`, and returns them."""
+    return {each.name: values.pop(each.name) for each in fields(kind) if each.name in values}
 
 
 def _merged(parts: list[dict[str, Any]]) -> dict[str, Any]:

@@ -3,8 +3,10 @@
 from collections.abc import Hashable, Sequence
 
 from django.contrib.auth.models import User
+from django.db.models import Q, QuerySet
 
 from gallery import access
+from gallery.models import Membership, Photo
 from retrieval.engine.arrays import Ints, Mask
 from retrieval.engine.index.probe import Probe
 from retrieval.engine.space import Points
@@ -17,6 +19,7 @@ class Scope:
 
     def __init__(self, snapshot: Snapshot, user: User, album_ids: Sequence[int] = ()) -> None:
         key: Hashable
+        self.user = user
         self.albums: list[int] = []
         if album_ids:
             visible = access.albums(user).filter(pk__in=album_ids)
@@ -29,6 +32,11 @@ class Scope:
         self.held = samples.of(key, self.members, self.revision)
         self.space = self.held.space
         self.sample = self.held.sample
+
+    def photos(self) -> QuerySet[Photo]:
+        """As a query, for the rare work that a mask cannot do."""
+        members = Membership.objects.filter(album__in=self.albums).values("photo")
+        return access.photos(self.user).filter(Q(pk__in=members) if self.albums else Q())
 
     def points(self, ids: Ints) -> Points:
         if all(photo in self.held.rows for photo in ids.tolist()):

@@ -11,7 +11,7 @@ from django.conf import settings
 
 from retrieval.engine.arrays import Floats
 from retrieval.engine.encoder.runtime import ImageEncoder, TextEncoder
-from retrieval.engine.profiles.profile import Profile
+from retrieval.engine.encoder_profiles.profile import Profile
 from retrieval.store import caches, model_cache
 from retrieval.store.model_cache import Stamps
 

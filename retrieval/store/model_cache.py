@@ -18,8 +18,8 @@ from django.conf import settings
 from filelock import BaseFileLock, FileLock
 
 from retrieval.engine.encoder.files import FILES
-from retrieval.engine.profiles import PROFILES
-from retrieval.engine.profiles.profile import Profile
+from retrieval.engine.encoder_profiles import PROFILES
+from retrieval.engine.encoder_profiles.profile import Profile
 from retrieval.store import caches
 
 State = Literal["ready", "missing", "damaged"]

@@ -16,7 +16,9 @@ function offerDistances() {
 
 async function suggestValues() {
   const vocabulary = await call("GET", dialog.dataset.vocabulary);
-  for (const list of dialog.querySelectorAll("datalist")) list.replaceChildren(...vocabulary[list.id].map((value) => new Option(value)));
+  for (const { list, dataset } of dialog.querySelectorAll("input[list]")) {
+    list.replaceChildren(...vocabulary[list.id].map((value) => new Option("list" in dataset ? joinList([value]) : value)));
+  }
 }
 
 dialog.addEventListener("opened", () => {

@@ -13,7 +13,7 @@ from django.conf import settings
 
 from retrieval.engine.encoder import convert
 from retrieval.engine.encoder.files import IMAGE_FILE, TEXT_FILE
-from retrieval.engine.profiles.base import PROFILE
+from retrieval.engine.encoder_profiles.base import PROFILE
 from tests import pictures
 from tests.pictures import jpeg
 from tools.servers import Script, Site, is_alive, until

@@ -95,6 +95,14 @@ def check_what_format_1_did_not_record(site, script, facts, drive):
     until(lambda: script.get(versions)["examples"] == 5)
 
 
+def settled(script, paths):
+    """The replies, once the work that asking for them starts has been done."""
+    for path in paths:
+        script.get(path)
+    until(lambda: not any(script.get("status/")["queues"].values()))
+    return {path: script.get(path) for path in paths}
+
+
 def check_search_through_backfills(site, token, searches):
     """The worker starts last, so that searches surely meet photos that all wait."""
     site.manage("migrate")
@@ -135,8 +143,7 @@ def test_a_released_library_opens_whole(model, release, next_release, tmp_path, 
             assert run_script(site, "killed") > 1
             script = opened(site, facts)
             check_what_format_1_did_not_record(site, script, facts, drive)
-            until(lambda: not any(script.get("status/")["queues"].values()))
-            searches = {path: script.get(path) for path in facts["searches"]}
+            searches = settled(script, facts["searches"])
 
         with Site(site.data, releases.command(next_release), **environment) as later:
             check_search_through_backfills(later, facts["token"], searches)

@@ -10,7 +10,7 @@ STAGES: list[StageKind] = [
         "renditions:Renditions",
         "signatures:Signatures",
         "categories:Categories",
-        "keywords:Keywords",
+        "region_keywords:RegionKeywords",
         "fingerprints:Fingerprints",
         "copies:Copies",
         "stream_keys:StreamKeys",

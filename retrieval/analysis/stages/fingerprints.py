@@ -8,6 +8,7 @@ from more_itertools import chunked, map_reduce
 from gallery.models import Photo
 from retrieval.analysis.stage import Dossier, Pace, Stage
 from retrieval.analysis.stages.renditions import Renditions
+from retrieval.analysis.stages.signatures import Signatures
 from retrieval.engine import fingerprint as engine
 from retrieval.engine.copies import are_copies
 from retrieval.models import Fingerprint
@@ -25,7 +26,7 @@ class Fingerprints(Stage[engine.Fingerprint]):
     name = "fingerprint"
     label = "Fingerprints"
     pace = Pace.QUICK
-    needs = (Renditions,)
+    needs = (Renditions, Signatures)
 
     def compute(self, dossier: Dossier) -> engine.Fingerprint:
         return engine.fingerprint(dossier.working)

@@ -2,6 +2,9 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from functools import partial
+
+from django.db import transaction
 
 from gallery.imaging.facts import Facts
 from gallery.media import files
@@ -11,8 +14,8 @@ from retrieval.analysis.stage import Dossier, Pace, Stage
 
 @dataclass(frozen=True)
 class Rendered:
-    facts: Facts | None  # if the original was decoded
-    is_changed: bool
+    facts: Facts | None = None  # if the original was decoded
+    replacement: bytes = b""  # for the working JPEG that other stages have gone by
 
 
 class Renditions(Stage[Rendered]):
@@ -22,22 +25,35 @@ class Renditions(Stage[Rendered]):
     is_vital = True
 
     def compute(self, dossier: Dossier) -> Rendered:
+        photo = dossier.photo
         # A page may have asked for a new photo's thumbnail before its turn came.
-        if (kept := files.kept(dossier.photo, "working")) and dossier.is_new:
+        if (kept := files.kept(photo, "working")) and dossier.is_new:
             dossier.working = kept
-            return Rendered(None, is_changed=False)
-        made = files.render(dossier.photo)
-        files.keep(dossier.photo, {"thumbnails": made.thumbnail, "working": made.working})
+            return Rendered()
+        made = files.render(photo)
         dossier.working = made.working
-        return Rendered(made.facts, is_changed=made.working != kept)
+        if dossier.is_new or made.working == kept:
+            files.keep(photo, {"thumbnails": made.thumbnail, "working": made.working})
+            return Rendered(made.facts)
+        # It is replaced only after the commit, so that a second try would also see a change.
+        files.keep(photo, {"thumbnails": made.thumbnail})
+        files.discard(photo, "working")
+        return Rendered(made.facts, replacement=made.working)
 
     def store(self, results: Mapping[Photo, Rendered], revision: int) -> Collection[int]:
         for photo, rendered in results.items():
             if rendered.facts:
                 files.record_facts(photo, rendered.facts)
-        return [photo.pk for photo, rendered in results.items() if rendered.is_changed]
+            if rendered.replacement:
+                transaction.on_commit(partial(_replace, photo, rendered.replacement))
+        return [photo.pk for photo, rendered in results.items() if rendered.replacement]
 
     @classmethod
     def load(cls, photo_ids: Collection[int]) -> Mapping[int, Rendered]:
         """The files are not read here: `Dossier.working` does so when a stage asks."""
-        return dict.fromkeys(photo_ids, Rendered(None, is_changed=False))
+        return dict.fromkeys(photo_ids, Rendered())
+
+
+def _replace(photo: Photo, working: bytes) -> None:
+    files.keep(photo, {"working": working})
+    files.erase_unclaimed([photo.key])

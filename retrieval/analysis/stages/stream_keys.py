@@ -19,7 +19,7 @@ class StreamKeys(Stage[bytes]):
     pace = Pace.ON_DEMAND
 
     def compute(self, dossier: Dossier) -> bytes:
-        return of_photo(dossier.photo, dossier.working)
+        return _of_original(dossier.photo, dossier.working)
 
 
 def of_file(original: IO[bytes] | None, working: bytes) -> bytes:
@@ -31,7 +31,14 @@ def of_file(original: IO[bytes] | None, working: bytes) -> bytes:
 
 
 def of_photo(photo: Photo, working: bytes) -> bytes:
-    if photo.media_type == "image/jpeg":
-        with suppress(files.OfflineError), files.open_original(photo) as original:
-            return of_file(original, working)
+    """For someone who is waiting, the working JPEG stands in for an offline original."""
+    with suppress(files.OfflineError):
+        return _of_original(photo, working)
     return of_file(None, working)
+
+
+def _of_original(photo: Photo, working: bytes) -> bytes:
+    if photo.media_type != "image/jpeg":
+        return of_file(None, working)
+    with files.open_original(photo) as original:
+        return of_file(original, working)

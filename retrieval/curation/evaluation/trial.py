@@ -6,7 +6,7 @@ import numpy as np
 from django.contrib.auth.models import User
 from django.db.models import Q, QuerySet
 
-from gallery.models import Album, Category, Label
+from gallery.models import Album, Category, Label, Photo
 from retrieval.analysis import refining, steps
 from retrieval.analysis.stages.stream_keys import StreamKeys
 from retrieval.curation import ground_truth
@@ -57,7 +57,12 @@ class Trial:
         return np.asarray(relevant)
 
     def read_streams(self) -> None:
-        if steps.request(StreamKeys, Snapshot(), self.labelled):
+        if (
+            self.labelled & resized(steps.lacking(StreamKeys, Snapshot()), len(self.labelled))
+        ).any():
+            steps.request(
+                StreamKeys, Photo.objects.filter(pk__in=labels_of(self.album).values("photo"))
+            )
             refining.hurry(StreamKeys, Q(photo__memberships__album=self.album))
 
     def search(self, row: int, query: Query, depth: int, thumbs: Mapping[int, bool] = {}) -> Ints:

@@ -9,10 +9,10 @@ from PIL import Image
 
 from retrieval.engine.arrays import Floats, Ints, Pixels
 from retrieval.engine.encoder.runtime import Encoding
+from retrieval.engine.encoder_profiles.profile import Profile, Sizes
 from retrieval.engine.jpeg.categories import block_categories
 from retrieval.engine.jpeg.coefficients import read_luminance
 from retrieval.engine.once import once
-from retrieval.engine.profiles.profile import Profile, Sizes
 from retrieval.engine.regions import segmentation, tokens
 
 Encoder = Callable[[Image.Image], Encoding]

@@ -17,7 +17,7 @@ from retrieval.engine.encoder import files
 from retrieval.engine.encoder.graph import Graph
 from retrieval.engine.encoder.towers import image_tower, text_tower
 from retrieval.engine.encoder.transformer import Transformer, Weights
-from retrieval.engine.profiles.profile import Checkpoint, Profile
+from retrieval.engine.encoder_profiles.profile import Checkpoint, Profile
 
 WEIGHTS_FILE = "model.safetensors"
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from retrieval.engine.encoder.graph import Graph
-from retrieval.engine.profiles.profile import Sizes
+from retrieval.engine.encoder_profiles.profile import Sizes
 
 
 class Merger:

@@ -13,7 +13,7 @@ from sentencepiece import SentencePieceProcessor
 
 from retrieval.engine.arrays import Floats, unit
 from retrieval.engine.encoder import files
-from retrieval.engine.profiles.profile import Sizes
+from retrieval.engine.encoder_profiles.profile import Sizes
 
 CPU = "CPUExecutionProvider"
 GPUS = {"CUDAExecutionProvider", "MIGraphXExecutionProvider"}

@@ -8,7 +8,7 @@ from retrieval.engine.arrays import Floats
 from retrieval.engine.encoder import quantise
 from retrieval.engine.encoder.graph import RUNTIME_DOMAIN, Graph
 from retrieval.engine.encoder.merging import Merger
-from retrieval.engine.profiles.profile import Sizes
+from retrieval.engine.encoder_profiles.profile import Sizes
 
 NORM_EPSILON = 1e-6  # as in every SigLIP
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from retrieval.engine.arrays import Floats, softmax
-from retrieval.engine.profiles.profile import Profile
+from retrieval.engine.encoder_profiles.profile import Profile
 from retrieval.engine.regions.segmentation import SIDE, RegionMap
 
 # Per keyword, the confidence in it of each region of one photo: 0 where it does not apply.

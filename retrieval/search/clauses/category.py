@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 from django.contrib.auth.models import User
+from rest_framework import serializers
 
 from gallery.batches import among
 from gallery.limits import TAG_LENGTH
@@ -20,7 +21,6 @@ from retrieval.engine.ranking.lookups import Known
 from retrieval.engine.ranking.plan import Band
 from retrieval.engine.ranking.words import Words
 from retrieval.models import Classifier
-from retrieval.search import fields
 from retrieval.search.clause import Chip, Clause, Control
 from retrieval.search.draft import REPRESENTATIVES, Draft, Mark, Terms
 from retrieval.store import encoders, masks
@@ -30,20 +30,25 @@ CONFIRMED_BONUS = 10
 GONE = "The category of this search no longer exists."
 
 
+class NamedCategory(serializers.CharField):
+    """Takes a name, and gives the id."""
+
+    def run_validation(self, data: Any = None) -> int | None:
+        if not (name := super().run_validation(data)):
+            return None
+        if not (category := Category.objects.filter(folded=fold(name)).first()):
+            raise serializers.ValidationError(f"There is no category “{name}”.")
+        return category.pk
+
+
 @dataclass(frozen=True)
 class InCategory(Clause):
     category: int | str | None = None  # its id; once it is deleted, the name that it had
 
-    api_fields = {"category": fields.text(TAG_LENGTH)}
+    api_fields = {
+        "category": NamedCategory(max_length=TAG_LENGTH, allow_blank=True, required=False)
+    }
     causes = {"confirmed": "Confirmed by a curator", "category": "Category"}
-
-    @classmethod
-    def from_api(cls, user: User, given: dict[str, Any]) -> Self:
-        if not (name := given["category"]):
-            return cls()
-        if not (category := Category.objects.filter(folded=fold(name)).first()):
-            raise fields.refusal("category", f"There is no category “{name}”.")
-        return cls(category.pk)
 
     def as_api(self) -> dict[str, Any]:
         return {"category": self._name()}

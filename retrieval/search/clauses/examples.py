@@ -113,8 +113,8 @@ class Examples(Clause):
         cues: list[Cue] = []
         if len(points) and self.method:
             fetch = partial(own.column, column := METHODS[self.method].column)
-            if column == "stream_key":
-                notices += _request_streams(draft)
+            if column == "stream_key" and (notices := draft.awaiting(StreamKeys)):
+                steps.request(StreamKeys, draft.scope.photos())
             cues.append(ByMethod(self.method, self.distance, points, draft.scope.sample, fetch))
         elif len(points):
             cues.append(examples.Examples(points, draft.pins(points).shares()))
@@ -137,11 +137,3 @@ def _check_method(given: dict[str, Any]) -> None:
         raise fields.refusal("distance", "Choose a method first.")
     if method and distance and distance not in (offered := METHODS[method].distances):
         raise fields.refusal("distance", f"This method takes: {', '.join(offered)}.")
-
-
-def _request_streams(draft: Draft) -> list[str]:
-    if not (waiting := steps.request(StreamKeys, draft.snapshot, draft.scope.members)):
-        return []
-    return [
-        f"The bit streams of {waiting:,} photos are still being read. Those come last until then."
-    ]

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.http import QueryDict
+from rest_framework import serializers
 
 from gallery.batches import among
 from retrieval import limits
@@ -26,12 +27,25 @@ from retrieval.search.region_conditions import PLACES, RegionCondition, region_c
 from retrieval.store import parts
 
 
+class Conditions(fields.Phrases):
+    """Takes conditions as people type them, and gives each alone, in one spelling."""
+
+    def to_internal_value(self, data: Any) -> list[str]:
+        typed, keywords = super().to_internal_value(data), regions.searchable_keywords()
+        if len(typed) > limits.CONDITIONS:
+            return typed  # for the limit to refuse
+        try:
+            return [str(each) for text in typed for each in region_conditions(text, keywords)]
+        except ValidationError as error:
+            raise serializers.ValidationError(error.messages) from error
+
+
 @dataclass(frozen=True)
 class Regions(Clause):
     regions: Sequence[str] = ()  # one condition each
 
     api_fields = {
-        "regions": fields.phrases(
+        "regions": Conditions(
             help_text="All must hold: `sky`, `no building`, `water at the bottom 20%`."
         )
     }
@@ -47,19 +61,6 @@ class Regions(Clause):
                 form.appendlist("regions", typed)
                 return ""
         return typed
-
-    @classmethod
-    def from_api(cls, user: User, given: dict[str, Any]) -> Self:
-        keywords, most = regions.searchable_keywords(), limits.CONDITIONS
-        try:
-            found = [
-                each for text in given["regions"] for each in region_conditions(text, keywords)
-            ]
-        except ValidationError as error:
-            raise fields.refusal("regions", error.messages[0]) from error
-        if len(found) > most:
-            raise fields.refusal("regions", f"A search can have {most} conditions on regions.")
-        return cls([*map(str, found)])
 
     def chips(self, user: User) -> list[Chip]:
         return [Chip(f"Region: {condition}", "regions", condition) for condition in self.regions]

@@ -24,7 +24,7 @@ CONTROL = "tag_list"
 class Tags(Clause):
     tags: Sequence[str] = ()
 
-    api_fields = {"tags": fields.phrases(help_text="All are required.")}
+    api_fields = {"tags": fields.Phrases(help_text="All are required.")}
 
     @classmethod
     def recognise(cls, typed: str, form: QueryDict) -> str:

@@ -2,10 +2,9 @@
 
 import re
 from dataclasses import dataclass
-from typing import Any, Self
 
-from django.contrib.auth.models import User
 from django.http import QueryDict
+from rest_framework import serializers
 
 from retrieval import limits
 from retrieval.engine.ranking.plan import Band
@@ -19,12 +18,20 @@ from retrieval.store import encoders
 MINUS = re.compile(r'(?<!\S)[-−–](?:["“]([^"”]+)["”]|([^\W\d]\S*))')
 
 
+def _check_count(text: str) -> None:
+    if len(UnwantedWords(text).phrases) > (most := limits.UNWANTED_PHRASES):
+        raise serializers.ValidationError(f"At most {most} things can be excluded.")
+
+
 @dataclass(frozen=True)
 class UnwantedWords(Clause):
     exclude_text: str = ""
 
     api_fields = {
-        "exclude_text": fields.text(help_text="What to rank lower; commas separate several things.")
+        "exclude_text": fields.text(
+            help_text="What to rank lower; commas separate several things.",
+            validators=[_check_count],
+        )
     }
     causes = {"unwanted_name": "Unwanted name or tag"}
 
@@ -37,13 +44,6 @@ class UnwantedWords(Clause):
         if unwanted := [quoted or word for quoted, word in MINUS.findall(typed)]:
             form["exclude_text"] = ", ".join(unwanted)
         return MINUS.sub(" ", typed)
-
-    @classmethod
-    def from_api(cls, user: User, given: dict[str, Any]) -> Self:
-        clause, most = cls(**given), limits.UNWANTED_PHRASES
-        if len(clause.phrases) > most:
-            raise fields.refusal("exclude_text", f"At most {most} things can be excluded.")
-        return clause
 
     def as_typed(self) -> str:
         return " ".join(f"-{each}" if each.isalpha() else f'-"{each}"' for each in self.phrases)

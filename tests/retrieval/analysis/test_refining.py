@@ -6,21 +6,32 @@ from collections import Counter
 from datetime import timedelta
 
 import pytest
+from django.core.files.storage import default_storage
 from django.utils import timezone
 from PIL import Image
 
 from gallery.media import files
-from gallery.models import Album, Photo
+from gallery.models import Album, Change, Photo
 from gallery.records import changes
 from retrieval import tasks
-from retrieval.analysis import refining, running, steps
-from retrieval.analysis.stage import Pace, Stage
+from retrieval.analysis import applying, refining, steps
+from retrieval.analysis.stage import Dossier, Pace, Stage
 from retrieval.analysis.stages import STAGES
+from retrieval.analysis.stages.categories import Categories
 from retrieval.analysis.stages.fingerprints import Fingerprints
+from retrieval.analysis.stages.region_keywords import RegionKeywords
 from retrieval.analysis.stages.renditions import Renditions
 from retrieval.analysis.stages.signatures import Signatures
 from retrieval.jobs import leases, workers
-from retrieval.models import Analysis, Classifier, Finding, Signature, Step
+from retrieval.models import (
+    Analysis,
+    Classifier,
+    Finding,
+    Prediction,
+    RegionKeyword,
+    Signature,
+    Step,
+)
 from retrieval.store import signatures
 from tests import pictures
 from tests.people import ids, work
@@ -46,13 +57,13 @@ def width():
 @pytest.fixture
 def computed(monkeypatch):
     """How many photos each stage has been run on."""
-    counts, usual = Counter(), running.compute
+    counts, usual = Counter(), applying.compute
 
     def counting(stage, dossiers):
         counts.update(stage.name for _ in dossiers)
         usual(stage, dossiers)
 
-    monkeypatch.setattr(running, "compute", counting)
+    monkeypatch.setattr(applying, "compute", counting)
     return counts
 
 
@@ -131,7 +142,10 @@ def test_stages_are_redone_where_one_that_they_need_has_changed(
     files.keep(photo, {"working": jpeg("page")})  # as an older decoder made it
     Signature.objects.filter(photo=photo).update(window_bits=b"")
     monkeypatch.setattr(Renditions, "version", 2)
+    steps.schedule()
+    Renditions([photo]).compute(Dossier(photo, is_new=False))  # by a worker that then died
     work()
+    assert files.kept(photo, "working") == files.render(photo).working
     assert computed == {
         "renditions": 16,
         "signature": 1,
@@ -337,7 +351,7 @@ def test_a_result_for_bytes_that_went_meanwhile_is_dropped(
 def test_streams_are_read_only_for_the_photos_that_someone_searches_by_them(owner, shelf):
     elsewhere = owner.album({"page": jpeg("page")})
     asked = {"examples": [shelf["cat-0"]], "albums": [shelf.id], "method": "feature1_stream"}
-    assert "16 photos are still being read" in owner.search(**asked)["notices"][0]
+    assert "16 photos are still being analysed" in owner.search(**asked)["notices"][0]
     assert (counts(owner, shelf), counts(owner, elsewhere)) == ((16, 16, 0), (1, 0, 0))
     work()
     assert (owner.search(**asked)["notices"], counts(owner, shelf)) == ([], (16, 0, 0))
@@ -358,3 +372,81 @@ def test_the_worker_compares_lookalikes_and_new_fingerprints_keep_what_it_found(
         reply = owner.get("duplicates/")
         assert ([len(group["photos"]) for group in reply["results"]], reply["waiting"]) == ([2], 0)
         work()
+
+
+def test_a_backfill_that_changes_nothing_leaves_searches_their_masks(owner, shelf, monkeypatch):
+    before = set(Change.objects.values_list())
+    monkeypatch.setattr(Signatures, "version", 2)
+    work()
+    assert (set(Change.objects.values_list()), counts(owner, shelf)) == (before, (16, 0, 0))
+
+
+def test_an_offline_photo_holds_up_no_training(curator, tmp_path, monkeypatch):
+    album = curator.album(pictures.views(["cat", "coffee", "rocket"], 2))
+    curator.scan(pictures.write_folder(tmp_path / "Drive", {"a.jpg": jpeg("cat", 5)}), "--in-place")
+    (tmp_path / "Drive").rename(tmp_path / "unplugged")
+    label(curator, album, 2)
+    curator.post("labels/", category="k1", photos=[Photo.objects.last().pk])
+    for stage in (Renditions, Signatures):
+        monkeypatch.setattr(stage, "version", 2)
+    work()
+    assert list(Step.objects.values_list("stage", flat=True)) == ["renditions"]
+    assert Classifier.objects.get().active
+
+
+def test_trained_keywords_serve_while_their_classifier_waits_to_be_trained_again(
+    curator, monkeypatch
+):
+    album = curator.album(pictures.views(["cat", "rocket"], 3))
+    for name, photo in album.items():
+        curator.post(f"photos/{photo}/regions/", region=1, keyword=name.partition("-")[0])
+    curator.post("classifiers/", target="regions")
+    work()
+    before = set(RegionKeyword.objects.values_list("photo", "keyword"))
+    assert "cat" in {keyword for _, keyword in before}
+    Classifier.objects.update(recipe="another")
+    monkeypatch.setattr(RegionKeywords, "version", 2)
+    tasks.refine_photos()
+    assert set(RegionKeyword.objects.values_list("photo", "keyword")) == before
+
+
+def test_a_new_classifier_goes_by_a_signature_that_was_replaced_as_it_worked(curator, monkeypatch):
+    def replace_meanwhile(*arguments):
+        monkeypatch.undo()
+        dossiers = refining._computed_here(*arguments)
+        with changes.changing([album["cat-2"]]):
+            rocket = Signature.objects.get(pk=album["rocket-2"])
+            Signature.objects.filter(pk=album["cat-2"]).update(vectors=rocket.vectors)
+        return dossiers
+
+    album = curator.album(pictures.views(["cat", "coffee", "rocket"], 3))
+    label(curator, album, 2)
+    monkeypatch.setattr(refining, "_computed_here", replace_meanwhile)
+    work()
+    assert Prediction.objects.get(photo=album["cat-2"]).category.name == "k3"
+
+
+def test_applying_a_classifier_keeps_steps_counts_and_versions_true(owner, shelf, monkeypatch):
+    monkeypatch.setattr(Categories, "version", 2)
+    steps.schedule()
+    with monkeypatch.context() as patch:
+        patch.setattr(Categories, "compute_all", lambda *_: 1 / 0)
+        refining.redo_everywhere(Categories, lambda _: None)
+    assert (counts(owner, shelf), steps.failed().count()) == ((16, 0, 0), 16)
+    with monkeypatch.context() as older:
+        older.setattr(Categories, "version", 1)
+        refining.redo_everywhere(Categories, lambda _: None)
+    assert not Step.objects.exists()
+    steps.schedule()
+    assert counts(owner, shelf) == (16, 16, 0)
+
+
+def test_a_copy_waits_for_its_references_original_to_be_mended(owner):
+    cat = pictures.view("cat")
+    album = owner.album({"large": pictures.encoded(cat), "small": pictures.encoded(cat.reduce(2))})
+    default_storage.delete(files.name("originals", Photo.objects.get(pk=album["large"]).key))
+    owner.add(album, {"smaller": pictures.encoded(cat.resize((300, 200)))})
+    assert (owner.get("duplicates/")["waiting"], steps.failed().count()) == (1, 0)
+    owner.add(album, {"large": pictures.encoded(cat)})
+    Step.objects.update(lease_until=timezone.now())
+    assert [len(group["photos"]) for group in owner.get("duplicates/")["results"]] == [3]

@@ -4,7 +4,7 @@ import numpy as np
 
 from retrieval.engine.arrays import unit
 from retrieval.engine.components import COMPONENTS
-from retrieval.engine.profiles.base import PROFILE
+from retrieval.engine.encoder_profiles.base import PROFILE
 from retrieval.engine.ranking.examples import Examples
 from retrieval.engine.ranking.plan import Plan
 from retrieval.engine.ranking.ranker import Ranker

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from gallery.models import Category
 from retrieval.engine.components import COMPONENTS
 from retrieval.engine.ranking.methods import METHODS
-from retrieval.models import Search
+from retrieval.models import QueryImage, Search
 from retrieval.search.clauses import CLAUSES
 from retrieval.search.query import Query, read_form
 from tests import pictures
@@ -203,6 +203,13 @@ def test_each_of_the_thesiss_methods_and_distances_ranks_a_copy_first(owner, she
 )
 def test_bad_input_names_its_field(owner, body, field):
     assert list(owner.search(status=400, **body)) == [field]
+
+
+def test_a_refusal_names_every_bad_field_and_keeps_no_upload(owner):
+    bad = {"category": "none such", "regions": "lava", "exclude_text": "a," * 11}
+    assert set(by_image(owner, jpeg("cat"), status=400, **bad)) == set(bad)
+    by_image(owner, jpeg("cat"), status=404, albums=999)
+    assert not QueryImage.objects.exists()
 
 
 def test_an_unreadable_query_image_gets_its_reason(owner):

@@ -55,3 +55,12 @@ def test_matches_go_to_an_album_a_zip_or_a_csv(owner, shelf):
 def test_exploring_starts_with_one_of_each_subject(owner, shelf):
     first = [{"photo": photo["id"]} for photo in owner.get("explore/?seed=3")["results"][:4]]
     assert len(set(shelf.subjects({"results": first}))) == 4
+
+
+def test_a_search_by_a_clause_that_was_removed_says_so_and_keeps_it(owner, shelf):
+    path = f"searches/{owner.search(text='a cat')['id']}/"
+    Search.objects.update(query={"text": "a cat", "smell": "fish"})
+    reply = owner.call("PATCH", path, {"sort": "newest"})
+    assert (reply["results"], reply["query"]["smell"]) == ([], "fish")
+    assert "“smell”, which the site no longer offers" in reply["notices"][0]
+    assert "a cat, smell" in owner.page("/searches/")

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from django.core.exceptions import ValidationError
 
-from retrieval.engine.profiles.base import PROFILE
+from retrieval.engine.encoder_profiles.base import PROFILE
 from retrieval.engine.regions.keywords import built_in_keywords
 from retrieval.models import RegionKeyword
 from retrieval.search.region_conditions import region_conditions

@@ -15,8 +15,8 @@ from cbirsite import prerequisites
 from retrieval.analysis import steps
 from retrieval.engine.encoder import convert
 from retrieval.engine.encoder.files import TOKENIZER_FILE
-from retrieval.engine.profiles import PROFILES, profile
-from retrieval.engine.profiles.base import PROFILE as BASE
+from retrieval.engine.encoder_profiles import PROFILES, profile
+from retrieval.engine.encoder_profiles.base import PROFILE as BASE
 from retrieval.engine.recipe import recipe_of
 from retrieval.models import Classifier
 from retrieval.store import encoders

@@ -23,7 +23,7 @@ from retrieval.engine.encoder.runtime import (
     open_session,
     patch_rows,
 )
-from retrieval.engine.profiles.base import PROFILE
+from retrieval.engine.encoder_profiles.base import PROFILE
 
 REFERENCE = np.load(Path(__file__).with_name("reference_vectors.npz"))
 PHOTOS = [

@@ -2,7 +2,7 @@
 
 from pkgutil import resolve_name
 
-from retrieval.engine.profiles.profile import Profile
+from retrieval.engine.encoder_profiles.profile import Profile
 
 _listed: list[Profile] = [
     resolve_name(f"{__name__}.{module}:PROFILE")

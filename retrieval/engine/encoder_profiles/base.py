@@ -1,6 +1,12 @@
 """SigLIP 2 B/16 at 224 pixels."""
 
-from retrieval.engine.profiles.profile import SHIPPED, Checkpoint, Profile, Sizes, Thresholds
+from retrieval.engine.encoder_profiles.profile import (
+    SHIPPED,
+    Checkpoint,
+    Profile,
+    Sizes,
+    Thresholds,
+)
 
 PROFILE = Profile(
     name="base",

@@ -70,7 +70,7 @@ def _isolating_failures(
     if not (sound := [dossier for dossier in dossiers if kind not in dossier.failures]):
         return
     try:
-        with faults.blamed_on(*(dossier.photo for dossier in sound)):
+        with faults.blamed_on(*(dossier.photo for dossier in sound), logged=len(sound) == 1):
             work(sound)
     except faults.PhotoError as error:
         if len(sound) == 1:

@@ -11,11 +11,11 @@ from retrieval.engine.signature import read_region_map
 from retrieval.models import Classifier, RegionKeyword
 from retrieval.store import model_cache, parts
 
-# None if the photo has no parts that can be named for now, so the old keywords stay.
+# None if its regions cannot be named for now, so the old keywords stay.
 Named = list[keywords.Extent] | None
 
 
-class Keywords(Stage[Named]):
+class RegionKeywords(Stage[Named]):
     """A curator's classifier adds its keywords, and takes over those that it is better at."""
 
     name = "keywords"
@@ -31,7 +31,8 @@ class Keywords(Stage[Named]):
 
     def compute(self, dossier: Dossier) -> Named:
         signature = dossier.result(Signatures)
-        if not parts.is_current(signature.recipe):
+        is_retraining = self.classifier and not self.predictor
+        if not parts.is_current(signature.recipe) or (is_retraining and not dossier.is_new):
             return None
         if not len(vectors := parts.in_signature(signature)):
             return []
