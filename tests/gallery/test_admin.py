@@ -40,7 +40,7 @@ def test_lists_show_thumbnails_and_each_row_opens(admin, owner, model):
     thumbnail = f"/admin/gallery/photo/{album['cat']}/thumbnail/"
     assert thumbnail in admin.page(root + (f"?album={album.id}" if model in {Photo, Label} else ""))
     assert admin.browser.get(thumbnail)["Content-Type"] == "image/jpeg"
-    admin.page(f"{root}{model.objects.get().pk}/change/")
+    assert admin.browser.get(f"{root}{model.objects.get().pk}/change/").status_code == 200
 
 
 def test_deleting_in_the_admin_goes_to_the_trash(admin, owner):
@@ -61,6 +61,7 @@ def test_an_admin_can_delete_a_user_who_has_photos(admin, owner, shelf):
 
 def test_staff_who_are_not_superusers_see_only_their_own(owner):
     album, staff = owner.album({"cat": jpeg("cat")}, name="Secret album"), Person("staff")
+    staff.album(name="Own album")
     User.objects.filter(username="staff").update(is_staff=True)
     category = Category.objects.create(name="x", folded="x")
     Label.objects.create(photo_id=album["cat"], category=category)
@@ -70,6 +71,7 @@ def test_staff_who_are_not_superusers_see_only_their_own(owner):
     pages += staff.browser.post(
         "/admin/gallery/label/add/", {"photo": album["cat"], "category": category.pk}
     ).text
+    assert "Own album" in pages
     assert not any(
         secret in pages for secret in ("Secret album", Photo.objects.get().filename, "/thumbnail/")
     )

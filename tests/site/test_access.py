@@ -139,6 +139,9 @@ def body_for(name, known, second):
 def test_every_route_lets_in_exactly_whom_it_should(world):
     people, known, second = world
     wrong = []
+    assert {name for _, name, _ in routes()} == {
+        re.sub(r"^[A-Z]+:", "", name) for name in LEAST_ROLE
+    }
     # Erased files do not come back with a rollback, so that route goes last.
     for method, name, pattern in sorted(routes(), key=lambda route: route[1] == "api:trash-empty"):
         least = LEAST_ROLE.get(f"{method}:{name}") or LEAST_ROLE[name]

@@ -8,19 +8,14 @@ import pytest
 from django.core.management import call_command
 
 from tests import pictures
+from tests.site.stocking import stock
 from tools.servers import ROOT, Site
 
 
 @pytest.fixture(scope="module")
 def stocked(model, tmp_path_factory):
     with Site(tmp_path_factory.mktemp("contract") / "data") as site:
-        site.start()
-        script = site.claim()
-        album, photos = script.album(pictures.views(["cat", "rocket"], 3))
-        for subject in ("cat", "rocket"):
-            script.post(
-                "labels/", category=subject, photos=[photos[f"{subject}-{n}"] for n in range(3)]
-            )
+        script, album, _ = stock(site, labelled=3)
         script.post("searches/", text="cat")
         script.post("evaluations/", album=album, queries=2)
         script.post("classifiers/")
@@ -32,8 +27,9 @@ def test_the_schema_is_valid(tmp_path):
     assert "/api/v1/searches/{id}/feedback/" in (tmp_path / "schema.yaml").read_text()
 
 
-def test_the_models_and_migrations_agree(db):
-    assert call_command("makemigrations", "--check", "--dry-run", verbosity=0) is None
+def test_the_models_and_migrations_agree(db, capsys):
+    call_command("makemigrations", "--check", "--dry-run")
+    assert capsys.readouterr().out == "No changes detected\n"
 
 
 @pytest.mark.parametrize(

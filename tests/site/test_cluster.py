@@ -5,8 +5,9 @@ from contextlib import ExitStack
 
 import pytest
 
-from tests import pictures, services
+from tests import services
 from tests.conftest import require
+from tests.site.stocking import stock
 from tests.site.test_processes import blobs, searchable
 from tools.servers import ROOT, Script, Site, until
 
@@ -26,13 +27,7 @@ def backing():
 def test_a_library_moves_to_a_cluster_that_survives_a_worker_and_redis_dying(
     site, backing, tmp_path
 ):
-    site.start()
-    script = site.claim()
-    _, photos = script.album(pictures.views(["cat", "rocket"], 3))
-    for subject in ("cat", "rocket"):
-        script.post(
-            "labels/", category=subject, photos=[photos[f"{subject}-{n}"] for n in range(2)]
-        )
+    script, _, photos = stock(site, labelled=2)
     until(
         lambda: [
             each for each in script.get("classifiers/")["results"] if each["status"] == "ready"

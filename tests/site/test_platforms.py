@@ -201,7 +201,8 @@ def test_the_faiss_of_an_older_mac_finds_the_same_codes(monkeypatch, share):
     random = np.random.default_rng(0)
     codes = scanner.Scanner(random.integers(256, size=(5000, CODE_BYTES), dtype=np.uint8))
     table, allowed = random.normal(size=(GROUP_COUNT, CENTROIDS)), random.random(5000) < share
-    _, expected = codes.best(table, allowed, 50)
+    best, expected = codes.best(table, allowed, 50)
     monkeypatch.setattr(scanner, "SELECTS", False)
     rows, scores = codes.best(table, allowed, 50)
     assert (allowed[rows].all(), scores.tolist()) == (True, expected.tolist())
+    assert (len(rows), set(rows)) == (min(50, allowed.sum()), set(best))

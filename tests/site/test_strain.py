@@ -19,7 +19,7 @@ from tests.conftest import require
 from tests.gallery.imaging.test_imaging import with_segment
 from tests.pictures import jpeg
 from tests.site.test_processes import blobs, searchable
-from tools.servers import PASSWORD, Script, Site, csrf_token, until
+from tools.servers import PASSWORD, Script, Site, csrf_token, is_alive, until
 
 
 def begin_request(site, line, *headers, token=True):
@@ -79,7 +79,7 @@ def test_an_empty_comment_in_a_jpeg_crashes_nothing(running):
     assert keys[0] == keys[1]
     query = {"examples": [photos["plain.jpg"]], "method": "feature1_stream", "albums": [album]}
     until(lambda: not script.post("searches/", **query)["notices"])
-    assert all(process.is_running() for process in servers)
+    assert {process.is_running() and is_alive(process) for process in servers} == {True}
 
 
 def test_the_largest_permitted_files_at_once_stay_under_three_gigabytes(running):

@@ -243,8 +243,8 @@ def test_erasing_leaves_nothing_but_digests(admin, tmp_path):
     work()
     admin.post(f"classifiers/{first}/activate/")
     work()
-    for arrays in Classifier.objects.exclude(arrays=b"").values_list("arrays", flat=True):
-        assert len(np.load(io.BytesIO(arrays))["support"]) <= 6
+    models = Classifier.objects.exclude(arrays=b"").values_list("arrays", flat=True)
+    assert max(len(np.load(io.BytesIO(arrays))["support"]) for arrays in models) <= 6
     assert set(ids(admin.search(category="cats"))) == set(others[::2])
     assert (root / "Quokka.jpg").read_bytes() == jpeg("cat", 7)
 

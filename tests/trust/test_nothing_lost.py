@@ -164,7 +164,8 @@ def test_a_verdict_from_a_stale_page_leaves_another_curators_later_word(curator,
 def test_saving_a_stale_admin_form_changes_nothing(admin):
     photo = admin.album({"cat": CAT})["cat"]
     admin.call("PATCH", f"photos/{photo}/", {"title": "Mog"})
-    admin.browser.post(f"/admin/gallery/photo/{photo}/change/", {"title": "", "initial-title": ""})
+    form = {"title": "", "initial-title": ""}
+    assert admin.browser.post(f"/admin/gallery/photo/{photo}/change/", form).status_code == 302
     assert admin.photo(photo)["title"] == "Mog"
 
 

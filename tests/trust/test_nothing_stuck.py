@@ -113,19 +113,21 @@ def test_huge_photos_take_turns_with_the_memory_and_all_get_their_thumbnails(own
         assert list(pool.map(thumbnail, arrivals)) == [200] * 4
 
 
-def test_a_share_that_arrives_between_two_looks_is_no_error(owner, other):
+@pytest.mark.parametrize(("after", "status"), [(1, 201), (2, 404)])
+def test_a_share_that_arrives_between_two_looks_is_no_error(owner, other, after, status):
     album, looks = owner.album({"cat": jpeg("cat")}), []
     photos = access.photos
 
-    def share_after_two_looks(*arguments):
-        if len(looks) == 2:
+    def share_between_looks(*arguments):
+        if len(looks) == after:
             Share.objects.get_or_create(album_id=album.id, user=other.user, role="viewer")
         looks.append(arguments)
         return photos(*arguments)
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(access, "photos", share_after_two_looks)
-        other.search(examples=[album["cat"]], status=404)
+        patch.setattr(access, "photos", share_between_looks)
+        other.search(examples=[album["cat"]], status=status)
+    assert Share.objects.exists() == (status == 201)
 
 
 @pytest.mark.parametrize("method", [zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA])
@@ -176,7 +178,8 @@ def test_many_tags_are_each_written_once(owner, shelf):
         owner.post("photos/tag/", photos=list(shelf.values()), tags=tags)
     assert not [query for query in queries if query["sql"].startswith("DELETE")]
     assert set(ids(owner.search(text="w199x9", limit=16))) == set(shelf.values())
-    assert all("name" in hit["components"] for hit in owner.search(text="w7x3")["results"])
+    hits = owner.search(text="w7x3")["results"]
+    assert ["name" in hit["components"] for hit in hits] == [True] * 16
     owner.post("photos/tag/", photos=list(shelf.values()), tags=["one more"], status=400)
 
 

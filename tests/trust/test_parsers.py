@@ -87,7 +87,9 @@ def test_no_comment_or_metadata_reaches_jpeglib(segments, progressive):
 @given(texts("28", "0", "sky", "#87ceeb", "rgb(", "135 206 235", "{", ":"))
 def test_a_legend_gives_classes_or_a_reason(legend):
     with suppress(ValidationError):
-        assert all(number >= 0 and name for number, name in legends.read(legend).items())
+        classes = legends.read(legend)
+        assert 0 <= min(classes) <= max(classes) < 100_000
+        assert all(name.strip() and name in legend for name in classes.values())
 
 
 @fuzzing

@@ -95,5 +95,6 @@ def test_a_photo_restored_without_its_album_gets_one(owner):
 def test_deleting_a_user_erases_their_files(owner):
     owner.album({"cat": jpeg("cat")})
     key = Photo.objects.get().key
+    assert default_storage.exists(files.name("originals", key))
     owner.user.delete()
-    assert not default_storage.exists(files.name("originals", key))
+    assert not any(default_storage.exists(files.name(folder, key)) for folder in files.FOLDERS)

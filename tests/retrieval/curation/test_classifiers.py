@@ -36,7 +36,7 @@ def test_not_this_removes_a_photo_and_a_category_combines_with_an_example(curato
     label(curator, album, 3)
     curator.post("labels/", category="k1", photos=[album["cat-6"]], belongs=False)
     train(curator)
-    assert set(ids(curator.search(category="k1", examples=[album["coffee-0"]]))) <= set(
+    assert set(ids(curator.search(category="k1", examples=[album["coffee-0"]]))) == set(
         album.of("cat")[:6]
     )
 
@@ -80,7 +80,7 @@ def test_a_stored_model_holds_no_pickle(curator, album):
     label(curator, album, 2)
     train(curator, kind="svm_rbf")
     arrays = np.load(io.BytesIO(Classifier.objects.get(active=True).arrays), allow_pickle=False)
-    assert all(array.dtype.kind in "fi" for array in arrays.values())
+    assert {array.dtype.kind for array in arrays.values()} - {"i"} == {"f"}
 
 
 def test_cancelling_stops_training_midway(curator, album, monkeypatch):

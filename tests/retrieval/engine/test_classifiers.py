@@ -99,6 +99,8 @@ def test_every_kind_learns_survives_storage_and_rejects_strangers(kind, classes)
     assert (confidences[known].argmax(axis=1) == truth[known].argmax(axis=1)).mean() >= 0.7
     assert not confidences[~known].any()
     assert trained.accuracy == pytest.approx(np.mean(trained.truths == trained.guesses))
+    assert np.bincount(trained.truths).tolist() == [20] * classes
+    assert trained.accuracy >= 0.7
 
 
 @pytest.mark.parametrize("kind", ["ridge", "svm_rbf"])

@@ -40,6 +40,7 @@ def taught(component, rounds=2, **options):
 def test_scores_are_finite_ordered_and_the_sum_of_their_parts(thumbed, pinned, strategy):
     fitted = ranker(COLLECTION, thumbs=thumbed, pinned=pinned, strategy=strategy)
     hits = list(fitted.hits())
+    assert np.isfinite([hit.score for hit in hits]).all()
     assert sorted(hit.photo for hit in hits) == sorted(set(range(1, 400)) - set(thumbed))
     assert [hit.score for hit in hits] == sorted((hit.score for hit in hits), reverse=True)
     assert [hit.score for hit in hits] == pytest.approx(
@@ -93,9 +94,8 @@ def test_rocchio_moves_the_query_and_leaves_the_weights():
 
 def test_one_wrong_thumb_among_ten_does_not_derail_the_search():
     wanted, first = GROUPS["semantic"] == GROUPS["semantic"][0], top(ranker(COLLECTION), 10)
-    assert wanted[
-        top(ranker(COLLECTION, thumbs={photo: photo != first[3] for photo in first}), 15)
-    ].all()
+    fitted = ranker(COLLECTION, thumbs={photo: photo != first[3] for photo in first})
+    assert wanted[top(fitted, 15)].tolist() == [True] * 15
 
 
 def test_photos_worth_judging_are_more_varied_than_the_best():

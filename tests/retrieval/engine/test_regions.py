@@ -35,7 +35,7 @@ def test_an_area_under_five_percent_is_no_region():
 def test_regions_are_large_ordered_and_repeatable(seed):
     regions = segmentation.segment(image := pictures.blobs(seed))
     areas = segmentation.region_masks(regions).mean(axis=(1, 2))
-    assert (areas >= 0.05).all()
+    assert areas.min() >= 0.05
     assert (np.diff(areas) <= 0).all()
     assert np.array_equal(regions, segmentation.segment(image))
     for number, inside in enumerate(segmentation.region_masks(regions), 1):

@@ -1,14 +1,13 @@
+import numpy as np
 import pytest
 
-from tests.people import ids
 from tests.pictures import encoded, flat, jpeg
 from tests.retrieval.search.asking import by_image, good
 
 
 def test_unwanted_words_alone_leave_their_photos_out_of_a_list_by_date(owner, shelf):
     listed = set(shelf.subjects(owner.search(exclude_text="a cup of coffee", sort="newest")))
-    assert "cat" in listed
-    assert "coffee" not in listed
+    assert listed == {"cat", "rocket", "motorcycle"}
 
 
 def test_flat_and_identical_pictures_get_finite_scores(owner):
@@ -20,11 +19,12 @@ def test_flat_and_identical_pictures_get_finite_scores(owner):
         | {"dot": encoded(flat("red", (1, 1)))}
     )
     reply = owner.search(examples=[album["black"]])
-    assert album.names(reply)[0] == "black " or album["black"] == album["black "]
-    assert (
-        len(owner.post(f"searches/{reply['id']}/feedback/", irrelevant=[album["white"]])["results"])
-        >= 1
-    )
+    taught = owner.post(f"searches/{reply['id']}/feedback/", irrelevant=[album["white"]])
+    assert (album.names(reply)[0], len(reply["results"])) == ("black ", 3)
+    assert album.names(taught) == ["black ", "dot"]
+    for each in (reply, taught):
+        scores = [hit["score"] for hit in each["results"]]
+        assert np.isfinite([*scores, *each["weights"].values()]).all()
 
 
 @pytest.mark.parametrize("most_sorted", [5000, 1])
@@ -74,9 +74,8 @@ def test_thumbs_add_up_move_the_weights_and_can_be_undone(owner, shelf):
     assert set(shelf.names(taught)) == {"rocket-2", "rocket-3"}
     assert abs(taught["weights"]["semantic"] - first["weights"]["semantic"]) > 0.05
     assert owner.get(f"searches/{first['id']}/") == taught
-    assert not set(ids(owner.get(f"searches/{first['id']}/worth-judging/"))) & set(
-        taught["relevant"]
-    )
+    offered = shelf.names(owner.get(f"searches/{first['id']}/worth-judging/"))
+    assert len(set(offered) - {"rocket-0", "rocket-1", "cat-0"}) == len(offered) == 2
     assert owner.post(path, forget=[*taught["relevant"], *taught["irrelevant"]]) == first
 
 

@@ -94,9 +94,9 @@ def test_a_new_photo_is_found_and_a_deleted_or_unshared_one_is_gone_at_once(
         owner.post(f"albums/{album.pk}/shares/", username="other", role="viewer")
     assert first(other) == [large["new"]]
     owner.post(f"albums/{large.id}/shares/", username="other", role="none")
-    assert first(other) != [large["new"]]
+    assert first(other) not in ([], [large["new"]])
     owner.call("DELETE", f"photos/{large['new']}/")
-    assert first(owner) != [large["new"]]
+    assert first(owner) not in ([], [large["new"]])
     owner.post("trash/empty/")
     index.backend().sync()
     assert index.backend().size() == COUNT
@@ -125,8 +125,10 @@ def damage_index(how):
 )
 def test_a_damaged_index_gives_the_same_results_and_is_mended(owner, large, how):
     before = ids(owner.search(text="a cat", limit=10))
+    assert len(before) == 10
     damage_index(how)
-    assert index.backend().size() < COUNT or how == "quantiser"
+    # Its size counts the codes, which a damaged quantiser leaves whole.
+    assert (index.backend().size() == COUNT) == (how == "quantiser")
     assert ids(owner.search(text="a cat", limit=10)) == before
     index.backend().sync()
     assert index.backend().size() == COUNT
