@@ -1,7 +1,8 @@
 """Who may see and change what. Every page, call and search asks here."""
 
-from collections.abc import Iterable
-from typing import Literal
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Literal, TypeVar
 
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
@@ -14,6 +15,7 @@ from gallery.models import Album, Membership, Photo, Share
 
 CURATORS = "Curators"
 
+M = TypeVar("M", Album, Photo)
 Need = Literal["view", "edit", "own"]
 _ROLES: dict[Need, list[str]] = {"view": Share.Role.values, "edit": [Share.Role.EDITOR], "own": []}
 _REFUSALS: dict[Need, str] = {
@@ -70,19 +72,19 @@ def photo_filter(user: User, need: Need = "view", through: str = "") -> Q:
 
 
 def album(user: User, album_id: int | str, need: Need = "view") -> Album:
-    if found := albums(user, need).filter(pk=album_id).first():
-        return found
-    if need != "view" and albums(user).filter(pk=album_id).exists():
-        raise PermissionDenied(_REFUSALS[need])
-    raise Http404("No such album.")
+    return _one(partial(albums, user), album_id, need)
 
 
 def photo(user: User, photo_id: int | str, need: Need = "view") -> Photo:
-    if found := photos(user, need).filter(pk=photo_id).first():
+    return _one(partial(photos, user), photo_id, need)
+
+
+def _one(within_reach: Callable[[Need], QuerySet[M]], pk: int | str, need: Need) -> M:
+    if found := (rows := within_reach(need)).filter(pk=pk).first():
         return found
-    if need != "view" and photos(user).filter(pk=photo_id).exists():
+    if need != "view" and within_reach("view").filter(pk=pk).exists():
         raise PermissionDenied(_REFUSALS[need])
-    raise Http404("No such photo.")
+    raise Http404(f"No such {rows.model._meta.verbose_name}.")
 
 
 def visible_ids(user: User, photo_ids: Iterable[int], need: Need = "view") -> list[int]:

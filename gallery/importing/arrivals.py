@@ -98,8 +98,7 @@ class Recording:
         ]
         self.by_id = Photo.objects.filter(erasing=False).in_bulk(filter(None, named))
         self.by_id |= {photo.pk: photo for photo in self.candidates}
-        departures = self.album.departures.filter(photo__in=self.by_id)
-        self.taken_out = set(departures.filter(file_gone=False).values_list("photo", flat=True))
+        self.taken_out = set(placement.taken_out(self.album).filter(photo__in=self.by_id))
         marks = {mark for arrival, _ in offered for mark in arrival.marks}
         self.erased = erasures.known(owner, marks) if self.import_.user_id == owner else set()
 
@@ -213,7 +212,7 @@ class Recording:
         self.joining.append(photo)
 
     def _was_thrown_out(self, photo: Photo) -> bool:
-        return photo.pk in self.taken_out or photo.trashed_for not in {"", TrashedFor.FILE_GONE}
+        return photo.pk in self.taken_out or photo.trashed_for in Photo.THROWN_OUT
 
     def _create(self) -> list[int]:
         photos = [arrival.photo for arrival in self.fresh if arrival.photo]

@@ -49,15 +49,13 @@ class Mirror:
     def changed(self, bring_back: bool) -> list[Incoming]:
         """The files that are new, differ in size or time, or are missing from the album."""
         placed = set(self.album.memberships.values_list("photo", flat=True))
-        departed = set(
-            self.album.departures.filter(file_gone=False).values_list("photo", flat=True)
-        )
+        departed = set(placement.taken_out(self.album))
 
         def is_settled(photo: Photo) -> bool:
             if photo.status == Status.FAILED and photo.error == files.OFFLINE:
                 return False
             if photo.trashed_at:
-                return not bring_back and photo.trashed_for != FILE_GONE
+                return not bring_back and photo.trashed_for in Photo.THROWN_OUT
             return photo.pk in placed or (photo.pk in departed and not bring_back)
 
         settled = {path_of(link) for link in self._own(self.current) if is_settled(link.photo)}

@@ -3,21 +3,21 @@
 from collections import defaultdict
 from typing import IO
 
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Q
 
 from gallery.imaging.renditions import render
 from gallery.importing import erasures
 from gallery.media import decoder, files
 from gallery.models import Album, Erasure, Photo
+from gallery.records import placement
 
 
 class ThrownOut:
     """Only a file that has the name of such a photo is decoded, to see if it has its picture."""
 
     def __init__(self, album: Album) -> None:
-        taken_out = Exists(album.departures.filter(photo=OuterRef("pk"), file_gone=False))
-        trashed = Q(trashed_for__in=[Photo.TrashedFor.DELETED, Photo.TrashedFor.HOMELESS])
-        photos = Photo.objects.filter(trashed | Q(taken_out), owner=album.owner_id)
+        thrown_out = Q(trashed_for__in=Photo.THROWN_OUT) | Q(pk__in=placement.taken_out(album))
+        photos = Photo.objects.filter(thrown_out, owner=album.owner_id)
         self.by_name: dict[str, list[Photo]] = defaultdict(list)
         for photo in photos.only("key", "filename", "other_names"):
             for name in (photo.filename, *photo.other_names):

@@ -23,6 +23,9 @@ class Photo(Job):
         HOMELESS = "homeless"  # It left its last album, or that was deleted.
         FILE_GONE = "file gone"  # from the folder where it was indexed in place
 
+    # Someone chose to be rid of it, so a rescan does not bring it back.
+    THROWN_OUT = (TrashedFor.DELETED, TrashedFor.HOMELESS)
+
     owner = models.ForeignKey(User, models.CASCADE, db_index=False)
     sha256 = models.CharField(max_length=64, db_index=True)
     # The hash and a random part, so that erasing a photo cannot take a new upload's files with it.

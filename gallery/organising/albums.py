@@ -22,6 +22,7 @@ from gallery.importing import intake
 from gallery.importing.sources import Incoming
 from gallery.media import files
 from gallery.models import Album, Import, Membership, Photo, Share
+from gallery.models.jobs import Status
 from gallery.records import placement
 from gallery.records.changes import changing
 from gallery.text import storable
@@ -33,7 +34,9 @@ Rows = TypeVar("Rows", bound=QuerySet[Any])
 def with_covers(albums: QuerySet[Album]) -> QuerySet[Album]:
     shown = Membership.objects.filter(album=OuterRef("pk"), photo__trashed_at=None)
     oldest = (
-        shown.exclude(photo__status="failed").order_by("moment", "photo_id").values("photo")[:1]
+        shown.exclude(photo__status=Status.FAILED)
+        .order_by("moment", "photo_id")
+        .values("photo")[:1]
     )
     return albums.select_related("owner").annotate(cover=Subquery(oldest))
 

@@ -5,12 +5,11 @@ from collections.abc import Collection, Iterable, Sequence
 from functools import cache
 
 from django.core.exceptions import ValidationError
-from django.db import connection
 from django.db.models import QuerySet
 from more_itertools import constrained_batches
 
 from gallery import limits
-from gallery.batches import among, batches
+from gallery.batches import among, batches, insert
 from gallery.imaging.facts import Facts
 from gallery.models import Photo, Tag, Word
 from gallery.records.changes import changing
@@ -61,7 +60,7 @@ def tag_photos(pairs: Sequence[tuple[int, str]]) -> None:
         word_rows = _word_rows(new.intersection(batch))
         with changing((photo_id for photo_id, _ in batch), counted=False):
             store_tags(batch)
-            _insert_words(word_rows)
+            insert(Word, ["photo", "word", "phrase"], word_rows)
 
 
 def store_tags(pairs: Iterable[tuple[int, str]], typed: bool = True) -> None:
@@ -123,7 +122,7 @@ def index_words(photo_ids: Collection[int]) -> None:
         texts = {(pk, text) for pk, name, title, others in names for text in (name, title, *others)}
         texts.update(Tag.objects.filter(photo__in=batch).values_list("photo", "name"))
         Word.objects.filter(photo__in=batch).delete()
-        _insert_words(_word_rows(texts))
+        insert(Word, ["photo", "word", "phrase"], _word_rows(texts))
 
 
 def _check_count(tags: int) -> None:
@@ -135,14 +134,6 @@ def _word_rows(texts: Iterable[tuple[int, str]]) -> list[tuple[int, str, str]]:
     words_in = cache(words)
     phrases = {(pk, f" {' '.join(words_in(text))} ") for pk, text in texts}
     return [(pk, word, phrase) for pk, phrase in phrases for word in set(phrase.split())]
-
-
-def _insert_words(rows: list[tuple[int, str, str]]) -> None:
-    """Plain SQL, since a photo can have thousands, and the ORM takes ten times as long."""
-    with connection.cursor() as cursor:
-        cursor.executemany(
-            f"INSERT INTO {Word._meta.db_table} (photo_id, word, phrase) VALUES (%s, %s, %s)", rows
-        )
 
 
 def exact_matches(text: str) -> QuerySet[Word]:

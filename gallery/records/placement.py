@@ -44,6 +44,11 @@ def record_departures(album: Album, photo_ids: Iterable[int], file_gone: bool) -
     )
 
 
+def taken_out(album: Album) -> QuerySet[Departure, int]:
+    """The ids of the photos that someone took out of it."""
+    return album.departures.filter(file_gone=False).values_list("photo", flat=True)
+
+
 def homeless(photos: QuerySet[Photo]) -> QuerySet[Photo]:
     """Those whose albums are all in the trash, or have been left."""
     homes = Membership.objects.filter(~_departed(), photo=OuterRef("pk"), album__trashed_at=None)

@@ -9,7 +9,7 @@ from functools import partial
 
 import numpy as np
 from django.conf import settings
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Q
 from django.utils import timezone
 from more_itertools import divide
 
@@ -130,12 +130,12 @@ class _Refiner:
         """False if there was none to run."""
         threads, started = _threads(), time.monotonic()
         size = 1 if kind.is_serial else max(threads, self.sizes.get(kind, 0))
-        rows = list(_runnable(kind).filter(photos or Q()).values_list("pk", "attempts")[:size])
-        if not (rows and kind.can_refine()):
+        upcoming = _next_steps(kind, photos or Q(), size)
+        if not (upcoming and kind.can_refine()):
             return False
         # A step that a worker died on runs by itself, so that it can take no others with it.
-        suspects = [pk for pk, tried in rows if tried]
-        claimed = self.lease.claim(suspects[:1] or [pk for pk, _ in rows])
+        suspects = [step.pk for step in upcoming if step.attempts]
+        claimed = self.lease.claim(suspects[:1] or [step.pk for step in upcoming])
         attempts = {step.photo_id: step.attempts for step in claimed}
         # With their links, so that the threads need no connections.
         with_links = Photo.objects.filter(pk__in=attempts).prefetch_related("links")
@@ -178,17 +178,22 @@ def _is_queued(kind: StageKind) -> bool:
     return Step.objects.filter(stage=kind.name, status=Status.PENDING).exists()
 
 
-def _runnable(kind: StageKind) -> QuerySet[Step]:
+def _next_steps(kind: StageKind, photos: Q, count: int) -> list[Step]:
     own = Step.objects.filter(stage=kind.name)
-    rows = leases.unclaimed(own).filter(version__lte=kind.version, photo__trashed_at=None)
-    if kind.needs:
-        needed = Step.objects.filter(stage__in=[each.name for each in kind.needs])
-        # If one of those waits for an offline original, this goes ahead, and follows it later.
-        ahead = needed.filter(~leases.postponed(), photo=OuterRef("photo"), status=Status.PENDING)
-        rows = rows.exclude(Exists(ahead))
+    rows = leases.unclaimed(own).filter(photos, version__lte=kind.version, photo__trashed_at=None)
     if kind.is_serial:
         rows = rows.exclude(photo__owner__in=leases.in_hand(own).values("photo__owner"))
-    return rows.order_by("-priority", "photo_id")
+    first = list(rows.order_by("-priority", "photo_id").only("photo", "attempts")[:count])
+    # Only these are looked at, since all the rest of a backfill may be waiting for another stage.
+    # If that one waits for an offline original, this goes ahead, and follows it later.
+    needed = Step.objects.filter(
+        ~leases.postponed(),
+        stage__in=[each.name for each in kind.needs],
+        photo__in=[step.photo_id for step in first],
+        status=Status.PENDING,
+    )
+    held_up = set(needed.values_list("photo", flat=True))
+    return [step for step in first if step.photo_id not in held_up]
 
 
 def _threads() -> int:

@@ -29,7 +29,7 @@ dialog.addEventListener("opened", suggestValues, { once: true });
 method.addEventListener("change", offerDistances);
 
 on("click", "#options [data-keyword]", (button) => {
-  regions.value = [...new Set([...splitList(regions.value), button.textContent])].join(", ");
+  regions.value = joinList([...new Set([...splitList(regions.value), button.textContent])]);
 });
 
 on("click", "button[data-drop]", ({ dataset: { drop, value } }) => {

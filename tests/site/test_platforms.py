@@ -6,6 +6,7 @@ import sqlite3
 import subprocess
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import numpy as np
@@ -89,17 +90,15 @@ def test_many_cores_open_no_more_database_connections(model, tmp_path):
         script = site.claim()
         album = script.post("albums/", name="Many")["id"]
         script.upload(album, {f"{n}.jpg": jpeg("cat") + bytes([n]) for n in range(64)})
-        threads = [
-            threading.Thread(target=type(script)(site.url, script.token).post, args=["searches/"])
-            for _ in range(150)
-        ]
-        for thread in threads:
-            thread.start()
-        for thread in threads:
-            thread.join()
+        with ThreadPoolExecutor(150) as pool:
+            list(
+                pool.map(
+                    lambda _: type(script)(site.url, script.token).post("searches/"), range(150)
+                )
+            )
         script.wait(album)
         connections = [each for process in site.processes() for each in process.net_connections()]
-        assert sum(each.raddr[1:] == (backing.postgres,) for each in connections) <= 30
+        assert 0 < sum(each.raddr[1:] == (backing.postgres,) for each in connections) <= 30
         assert "too many clients" not in site.log.read_text()
 
 
