@@ -34,7 +34,8 @@ class Body:
     """A request's body, as Django reads it."""
 
     def __init__(self, length: int) -> None:
-        self.length, self.arrived = length, not length
+        self.length = length
+        self.arrived = not length
         self.file = SpooledTemporaryFile(PIECE_BYTES)  # noqa: SIM115
         self.failure: OSError | None = None
 
@@ -102,7 +103,8 @@ class Reply:
 
 class Buffering:
     def __init__(self, django: WSGIHandler, threads: int) -> None:
-        self.django, self.pool = django, ThreadPoolExecutor(threads, "request")
+        self.django = django
+        self.pool = ThreadPoolExecutor(threads, "request")
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
         # To Django, X_Forwarded_For would be the proxy's X-Forwarded-For.

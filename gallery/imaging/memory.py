@@ -55,7 +55,9 @@ class Share:
     """This process's part of the budget."""
 
     def __init__(self, budget: Budget) -> None:
-        self.budget, self.ledger, self.most = budget, budget.ledger.open("ab"), budget.most
+        self.budget = budget
+        self.ledger = budget.ledger.open("ab")
+        self.most = budget.most
         self.process = psutil.Process()
         self.at_rest = self.process.memory_info()
         self.size = 0
@@ -71,7 +73,8 @@ class Share:
 
     def give_back(self) -> None:
         fcntl.lockf(self.ledger, fcntl.LOCK_UN)
-        self.size, self.at_worst = 0, LEAST_WORST
+        self.size = 0
+        self.at_worst = LEAST_WORST
         # Idle threads' stacks count towards the limit, though they take no memory.
         self.before = self.process.memory_info()
         self._enforce()

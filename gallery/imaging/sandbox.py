@@ -67,14 +67,17 @@ class Outcome:
 
 class Sandbox:
     def __init__(self, helpers: int, budget: Budget) -> None:
-        self.budget, self.running = budget, threading.Semaphore(helpers)
+        self.budget = budget
+        self.running = threading.Semaphore(helpers)
         self.idle: list[_Helper] = []
         self.holder = threading.Lock()
-        self.waiting, self.patience = threading.Semaphore(sys.maxsize), math.inf
+        self.waiting = threading.Semaphore(sys.maxsize)
+        self.patience = math.inf
 
     def limit_waiting(self, threads: int, seconds: float) -> None:
         """Past either, a thread that waits for memory or a helper gets a `BusyError`."""
-        self.waiting, self.patience = threading.Semaphore(threads), seconds
+        self.waiting = threading.Semaphore(threads)
+        self.patience = seconds
 
     def run(self, work: Callable[..., T], file: IO[bytes], *arguments: object) -> T:
         """`work(file, *arguments)`, for a module's function. Any failure is `UnreadableError`."""

@@ -37,7 +37,9 @@ class Mirror:
     """`changed` says what to take in, and once that is done, `drop_stale` clears up."""
 
     def __init__(self, album: Album, root: Path, found: Iterable[Incoming]) -> None:
-        self.album, self.root, self.found = album, root, list(found)
+        self.album = album
+        self.root = root
+        self.found = list(found)
         self.present = {
             file.link: file for file in self.found if file.link and not junk.by_name(file.path)
         }

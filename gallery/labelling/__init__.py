@@ -1,1 +1,1 @@
-"""Categories and the labels that curators give, by hand or in a file."""
+"""Categories and the labels that curators give, on a page or in a file."""

@@ -113,9 +113,7 @@ def _store(lease: leases.Lease[Photo], dossiers: Sequence[Dossier]) -> None:
         # By key, since a photo whose file was edited meanwhile may have been claimed afresh.
         ours = lease.held().filter(pk__in=edit.photo_ids, erasing=False)
         keys = set(ours.values_list("pk", "key"))
-        lost, held = map(
-            list, partition(lambda each: (each.photo.pk, each.photo.key) in keys, dossiers)
-        )
+        held = [each for each in dossiers if (each.photo.pk, each.photo.key) in keys]
         for kind in _paced(Pace.QUICK):
             applying.store(kind, held, edit.revision)
         for (status, error), some in map_reduce(held, _verdict).items():
@@ -124,7 +122,7 @@ def _store(lease: leases.Lease[Photo], dossiers: Sequence[Dossier]) -> None:
             if status != Status.FAILED:
                 _hand_over(some, photos, status == Status.READY)
     # A photo erased or edited meanwhile must not leave the renditions that were just made.
-    files.erase_unclaimed([dossier.photo.key for dossier in lost])
+    files.erase_unclaimed([each.photo.key for each in dossiers if each not in held])
 
 
 def _verdict(dossier: Dossier) -> tuple[Status, str]:
@@ -143,8 +141,9 @@ def _hand_over(dossiers: Sequence[Dossier], photos: QuerySet[Photo], is_ready: b
     for dossier in dossiers:
         for kind, error in dossier.failures.items():
             steps.fail(kind, dossier.photo, str(error))
-    for kind in _paced(Pace.SLOW) if is_ready else ():
-        steps.queue(kind, photos)
+    if is_ready:
+        for kind in _paced(Pace.SLOW):
+            steps.queue(kind, photos)
     for kind in _paced(Pace.ON_DEMAND):
         steps.queue(kind, steps.in_demand(kind, ids))
     steps.settle(ids)

@@ -68,7 +68,7 @@ class ClassifierOut(serializers.ModelSerializer[Classifier]):
     )
     deferred = serializers.ListField(
         child=serializers.CharField(),
-        help_text="Keywords left to the built-in model, which measured no worse.",
+        help_text="Keywords left to the built-in classifier, which measured no worse.",
     )
 
     class Meta:

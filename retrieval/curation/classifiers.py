@@ -100,7 +100,7 @@ def put_to_use(classifier: Classifier) -> None:
 
 
 def retire(classifier: Classifier) -> None:
-    """The job then names every region again, with the built-in model alone."""
+    """The job then names every region again, with the built-in classifier alone."""
     in_use = Classifier.objects.filter(
         pk=classifier.pk, target=Target.REGIONS, active=True, status=Status.READY
     )
@@ -163,7 +163,7 @@ def _follow_labels(quiet: timedelta) -> None:
     versions = Classifier.objects.filter(target=Target.PHOTOS)
     if versions.filter(status=Status.PENDING).exists():
         return
-    # Whoever clears the time deals with this change, so two workers do not both queue a model.
+    # Whoever clears the time deals with this change, so two workers do not both queue a job.
     with transaction.atomic():
         if Clock.objects.filter(labels_changed_at=clock.labels_changed_at).update(
             labels_changed_at=None

@@ -34,7 +34,7 @@ class Truth:
 
 @dataclass(frozen=True)
 class RegionTruth(Truth):
-    tokens: Floats  # per item, what the built-in model goes by
+    tokens: Floats  # per item, what the built-in classifier goes by
 
 
 def usable_labels() -> QuerySet[Label]:

@@ -38,7 +38,7 @@ class Classifier(LongJob):
     classes = models.JSONField(default=list)  # category ids, or region keywords
     class_names = models.JSONField(default=list)
     accuracy = models.FloatField(null=True)
-    # Built-in region keywords that it knows, and leaves to the built-in model, which did as well.
+    # Keywords that it knows, and leaves to the built-in classifier, which did as well.
     deferred = models.JSONField(default=list)
     # [photo, its label, the category that held-out scores prefer], the surest first
     doubts = models.JSONField(default=list)

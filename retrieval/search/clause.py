@@ -108,9 +108,7 @@ class Clause(ABC):
             Control(
                 label=str(field.label),
                 field=name,
-                type=next(
-                    (t for kind, t in _INPUT_TYPES.items() if isinstance(field, kind)), "text"
-                ),
+                type=_input_type(field),
                 value=self.as_json().get(name, ""),
                 choices=list(getattr(field, "choices", {}).items()),
                 suggestions=field.style.get("suggestions", ""),
@@ -123,10 +121,14 @@ class Clause(ABC):
         """Whatever its `template` offers."""
         return None
 
-    def _labelled(self) -> list[str]:
-        return [name for name in self.as_json() if self.api_fields[name].label]
-
     def describe(self, name: str) -> str:
         """The text of one field's chip."""
         label, value = self.api_fields[name].label, getattr(self, name)
         return str(label) if value is True else f"{label}: {value}"
+
+    def _labelled(self) -> list[str]:
+        return [name for name in self.as_json() if self.api_fields[name].label]
+
+
+def _input_type(field: object) -> str:
+    return next((name for kind, name in _INPUT_TYPES.items() if isinstance(field, kind)), "text")

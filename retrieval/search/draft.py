@@ -57,7 +57,8 @@ class Terms:
     bands: Sequence[Band] = ()
     examples: Points | None = None
     notices: Sequence[str] = ()
-    marks: Callable[[list[int]], Mapping[int, Mark]] | None = None  # for a page's photo ids
+    # For the photo ids of one page.
+    marks: Callable[[list[int]], Mapping[int, Mark]] = field(default=lambda _: {})
     # New values for those of its fields that name something the user can no longer see.
     visible: Mapping[str, Any] = field(default_factory=dict)
 

@@ -58,7 +58,7 @@ class Results:
         """By photo id: what the clauses have to show on each result."""
         marks = dict.fromkeys((hit.photo for hit in hits), Mark())
         for terms in self.draft.terms:
-            for photo, mark in terms.marks(list(marks)).items() if terms.marks else ():
+            for photo, mark in terms.marks(list(marks)).items():
                 marks[photo] |= mark
         return marks
 

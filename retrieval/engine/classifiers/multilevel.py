@@ -53,7 +53,8 @@ class MultiLevelNetwork(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         values, labels = validate_data(self, X, y, dtype=np.float64)
         check_classification_targets(labels)
         self.classes_, targets = np.unique(labels, return_inverse=True)
-        self.mean_, self.deviation_ = values.mean(axis=0), np.maximum(values.std(axis=0), 1e-9)
+        self.mean_ = values.mean(axis=0)
+        self.deviation_ = np.maximum(values.std(axis=0), 1e-9)
         inputs = three_sigma(values, self.mean_, self.deviation_)
         random, width = check_random_state(self.random_state), inputs.shape[1]
         self.layers_ = [

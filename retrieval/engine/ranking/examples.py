@@ -28,7 +28,8 @@ class Examples(Cue):
     """
 
     def __init__(self, examples: Points, shares: Floats) -> None:
-        self.examples, self.shares = examples, shares.astype(np.float32)
+        self.examples = examples
+        self.shares = shares.astype(np.float32)
         self.head_ids = np.empty(0, int)
         self.head_bonus: Floats = np.empty((len(shares), 0))
         self.best = 0.0
@@ -114,7 +115,8 @@ class CounterExamples(Cue):
     STRENGTH = 0.6
 
     def __init__(self, examples: Points, shares: Floats) -> None:
-        self.examples, self.shares = examples, shares
+        self.examples = examples
+        self.shares = shares
 
     def contributions(self, photos: Points) -> Contributions:
         parts = self.shares[:, None, None] * photos.likeness(self.examples)

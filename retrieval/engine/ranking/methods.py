@@ -84,9 +84,12 @@ class ByMethod(Cue):
     def __init__(
         self, name: str, distance: str, examples: Points, sample: Points, fetch: Fetch
     ) -> None:
-        self.name, self.method = name, METHODS[name]
+        self.name = name
+        self.method = METHODS[name]
         self.distance = distance or self.method.distances[0]
-        self.examples, self.sample, self.fetch = examples, sample, fetch
+        self.examples = examples
+        self.sample = sample
+        self.fetch = fetch
         self.loosely_probed = self.is_indexed = not self.method.column
         usual = self.distances(sample.take(slice(self.TYPICAL_PHOTOS)))
         usual = usual[np.isfinite(usual)]
