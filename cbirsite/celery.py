@@ -1,5 +1,6 @@
 """The Celery app, and what a worker does beside its tasks."""
 
+import gc
 import os
 import threading
 from typing import Any
@@ -31,6 +32,7 @@ def start_sweeping(sender: Any, **_: Any) -> None:
     from retrieval import tasks  # noqa: PLC0415 (Django is set up only by now)
     from retrieval.jobs import sweep  # noqa: PLC0415
 
+    gc.freeze()  # Or each large batch of rows would have the collector walk every loaded module.
     arguments = [sorted(sender.app.amqp.queues.consume_from), tasks.describe_worker]
     threading.Thread(target=sweep.sweep_forever, args=arguments, daemon=True).start()
 

@@ -99,9 +99,14 @@ def _stages() -> list[StageReport]:
         dict(rows.values_list("stage").annotate(Count("pk")))
         for rows in (steps.waiting(), steps.failed())
     )
-    failures = steps.failed().values_list(
-        "photo", "photo__owner__username", "photo__filename", "error"
-    )
+    columns = ("photo", "photo__owner__username", "photo__filename", "error")
+    failures = {
+        name: [
+            Failure(*row)
+            for row in steps.failed().filter(stage=name).values_list(*columns)[:FAILURES_SHOWN]
+        ]
+        for name in failed
+    }
     return [
         StageReport(
             stage.name,
@@ -109,7 +114,7 @@ def _stages() -> list[StageReport]:
             stage.version,
             waiting.get(stage.name, 0),
             failed.get(stage.name, 0),
-            [Failure(*row) for row in failures.filter(stage=stage.name)[:FAILURES_SHOWN]],
+            failures.get(stage.name, []),
         )
         for stage in STAGES
     ]

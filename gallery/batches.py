@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 from django.db import connection
 from django.db.models import Model, QuerySet
+from django.db.models.expressions import RawSQL
 from more_itertools import chunked
 
 SIZE = 900
@@ -14,6 +15,11 @@ M = TypeVar("M", bound=Model)
 
 def batches(items: Iterable[T]) -> Iterator[list[T]]:
     return chunked(items, SIZE)
+
+
+def inline(ids: Iterable[int]) -> RawSQL:
+    """For `__in` on a hot path. The ORM spends far longer on each listed id than the database."""
+    return RawSQL(",".join(map(str, map(int, ids))) or "NULL", [])
 
 
 def among(rows: QuerySet[Any, T], values: Iterable[object], field: str = "pk") -> list[T]:

@@ -11,7 +11,6 @@ from retrieval.curation import classifiers, training
 from retrieval.curation.evaluation import runs
 from retrieval.jobs import leases, runner, workers
 from retrieval.jobs.sweep import task
-from retrieval.jobs.waking import wake
 from retrieval.models import Evaluation
 from retrieval.search import history
 from retrieval.store import index, model_cache, signatures
@@ -24,7 +23,6 @@ def describe_worker() -> dict[str, object]:
 @task(is_due=lambda: leases.unclaimed(indexing.waiting()).exists())
 def index_photos() -> None:
     indexing.index_waiting()
-    wake("refine_photos")
 
 
 @task(every_seconds=5)

@@ -13,7 +13,7 @@ from django.db.models import Q
 from django.utils import timezone
 from more_itertools import divide
 
-from gallery.batches import batches
+from gallery.batches import batches, inline
 from gallery.media import faults, files
 from gallery.models import Change, Clock, Photo
 from gallery.models.jobs import Status
@@ -63,6 +63,8 @@ def hurry(kind: StageKind, photos: Q, seconds: float = np.inf) -> int:
     """
     deadline, left = time.monotonic() + seconds, steps.waiting().filter(photos, stage=kind.name)
     steps.schedule_demand(kind)
+    if not _is_queued(kind):
+        return 0
     with _refiner() as refiner:
         while time.monotonic() < deadline and not leases.stopping.is_set():
             if not (refiner.run_batch(kind, photos) or steps.schedule_demand(kind)):
@@ -80,13 +82,15 @@ def redo_everywhere(kind: StageKind, progress: Progress) -> None:
         read_at = Clock.read().revision
         dossiers = _computed_here(kind, batch)
         with changing(counted=False) as edit:
-            moved = Change.objects.filter(photo__in=batch, revision__gt=read_at)
+            moved = Change.objects.filter(photo__in=inline(batch), revision__gt=read_at)
             stale = set(moved.values_list("photo", flat=True))
             dossiers = [each for each in dossiers if each.photo.pk not in stale]
             dossiers += _computed_here(kind, stale)
             edit.photo_ids.update(applying.store(kind, dossiers, edit.revision))
             versions.record([kind], [each.photo.pk for each in dossiers if not each.failures])
-        failed_before = Step.objects.filter(stage=kind.name, status=Status.FAILED, photo__in=batch)
+        failed_before = Step.objects.filter(
+            stage=kind.name, status=Status.FAILED, photo__in=inline(batch)
+        )
         troubled = set(failed_before.values_list("photo", flat=True))
         if unsettled := [each for each in dossiers if each.failures or each.photo.pk in troubled]:
             with changing(each.photo.pk for each in unsettled) as edit:
@@ -95,7 +99,7 @@ def redo_everywhere(kind: StageKind, progress: Progress) -> None:
 
 
 def _computed_here(kind: StageKind, photo_ids: Collection[int]) -> list[Dossier]:
-    photos = Photo.objects.filter(pk__in=photo_ids).only("key", "stored")
+    photos = Photo.objects.filter(pk__in=inline(photo_ids)).only("key", "stored")
     dossiers = [Dossier(photo, is_new=False) for photo in photos]
     if dossiers:
         applying.load_needs(kind, dossiers)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from more_itertools import map_reduce
 
+from gallery.batches import inline
 from retrieval.analysis.stage import Pace, StageKind
 from retrieval.models import Analysis
 from retrieval.store import signatures
@@ -53,7 +54,7 @@ def in_use() -> Iterator[str]:
 
 def record(stages: Iterable[StageKind], photo_ids: Collection[int]) -> None:
     versions = current(stages)
-    had = dict(Analysis.objects.filter(pk__in=photo_ids).values_list("pk", "versions"))
+    had = dict(Analysis.objects.filter(pk__in=inline(photo_ids)).values_list("pk", "versions"))
     for text, ids in map_reduce(had, had.__getitem__).items():
         if (new := updated(text, versions)) != text:
             Analysis.objects.filter(pk__in=ids).update(versions=new)

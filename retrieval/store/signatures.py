@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from django.db import connection
 
-from gallery.batches import batches
+from gallery.batches import batches, inline
 from retrieval.engine import signature as engine
 from retrieval.engine.arrays import Ints
 from retrieval.engine.recipe import Recipe, recipe_of
@@ -28,14 +28,14 @@ def rows(ids: Iterable[int], *columns: str) -> list[tuple[Any, ...]]:
 
     Plain SQL, since on every search the ORM would take longer than the database does.
     """
-    ids, found = [int(photo_id) for photo_id in ids], {}
+    ids = [int(photo_id) for photo_id in ids]
     names = ", ".join(str(Signature._meta.get_field(column).name) for column in columns)
+    found: dict[int, tuple[Any, ...]] = {}
     with connection.cursor() as cursor:
         for batch in batches(ids):
-            wanted = ",".join(map(str, batch))
+            wanted = f"photo_id IN ({inline(batch).sql})"
             cursor.execute(
-                f"SELECT photo_id, {names} FROM {Signature._meta.db_table} WHERE "
-                f"photo_id IN ({wanted})"
+                f"SELECT photo_id, {names} FROM {Signature._meta.db_table} WHERE {wanted}"
             )
             found.update({row[0]: row for row in cursor.fetchall()})
     return [found[photo_id] for photo_id in ids if photo_id in found]

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
-from gallery.batches import insert
+from gallery.batches import inline, insert
 from gallery.models import Category, Photo
 from retrieval.analysis import predicting
 from retrieval.analysis.stage import Dossier, Pace, Stage
@@ -57,7 +57,7 @@ class Categories(Stage[Predicted]):
             for category, confidence in predicted.items()
             if category in known
         }
-        old = Prediction.objects.filter(photo__in=said)
+        old = Prediction.objects.filter(photo__in=inline(said))
         changed = {photo for photo, _ in set(old.values_list("photo", "category")) ^ new.keys()}
         old.delete()
         insert(

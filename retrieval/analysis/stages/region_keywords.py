@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
+from gallery.batches import inline
 from gallery.models import Photo
 from retrieval.analysis import predicting
 from retrieval.analysis.stage import Dossier, Pace, Stage
@@ -48,7 +49,7 @@ class RegionKeywords(Stage[Named]):
 
     def store(self, results: Mapping[Photo, Named], revision: int) -> Collection[int]:
         named = {photo.pk: extents for photo, extents in results.items() if extents is not None}
-        RegionKeyword.objects.filter(photo__in=named).delete()
+        RegionKeyword.objects.filter(photo__in=inline(named)).delete()
         RegionKeyword.objects.bulk_create(
             RegionKeyword(photo_id=pk, **vars(extent)) for pk in named for extent in named[pk]
         )

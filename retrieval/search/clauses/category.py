@@ -8,7 +8,7 @@ import numpy as np
 from django.contrib.auth.models import User
 from rest_framework import serializers
 
-from gallery.batches import among
+from gallery.batches import inline
 from gallery.limits import TAG_LENGTH
 from gallery.models import Category
 from gallery.text import fold
@@ -105,8 +105,9 @@ class InCategory(Clause):
 
 
 def _confidences(category: Category, confirmed: Mask, ids: Ints) -> Floats:
-    rows = category.predictions.values_list("photo", "confidence")
-    known = dict(among(rows, ids.tolist(), "photo"))
+    known = dict(
+        category.predictions.filter(photo__in=inline(ids)).values_list("photo", "confidence")
+    )
     return np.maximum([known.get(photo, 0.0) for photo in ids.tolist()], confirmed[ids])
 
 
