@@ -32,7 +32,7 @@ def get(user: User, search_id: int | str) -> Search:
 
 
 def create(user: User, query: Query, earlier: Search | None = None) -> Search:
-    """A refinement of an `earlier` search keeps its thumbs, and leaves that one as it was."""
+    """A query that extends an `earlier` search keeps its thumbs, and leaves that one as it was."""
     examples = query.get(Examples)
     with transaction.atomic():
         search = Search.objects.create(user=user, query=query.as_json())

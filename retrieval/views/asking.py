@@ -21,14 +21,14 @@ def ask(request: HttpRequest) -> HttpResponse:
     """Takes the API's fields, and `q` for what was typed. GET makes a search a plain link."""
     user = access.signed_in(request)
     form = (request.POST if request.method == "POST" else request.GET).copy()
-    earlier = form.pop("refines", [""])[0]
+    earlier = form.pop("extends", [""])[0]
     read_form(form.pop("q", [""])[0][: 2 * limits.TEXT_LENGTH], form)
     if image := request.FILES.get("image"):
         form["image"] = Upload(image.name or "", image.file)  # type: ignore[assignment, arg-type]
     with page_errors():
         query = read_query(user, form)
-    refined = history.owned(user).filter(pk=earlier).first() if earlier.isdecimal() else None
-    url = history.create(user, query, refined).get_absolute_url()
+    extended = history.owned(user).filter(pk=earlier).first() if earlier.isdecimal() else None
+    url = history.create(user, query, extended).get_absolute_url()
     return (
         JsonResponse({"url": url})
         if request.headers.get("Accept") == "application/json"

@@ -32,7 +32,9 @@ def first_names(page, count):
     ]
 
 
-def test_a_newcomer_uploads_a_folder_searches_three_ways_and_refines(site, open_page, tmp_path):
+def test_a_newcomer_uploads_a_folder_searches_three_ways_and_gives_thumbs(
+    site, open_page, tmp_path
+):
     page = open_page(site)
     page.goto(site.start())
     page.get_by_label("Username").fill("ada")

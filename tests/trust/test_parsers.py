@@ -126,7 +126,7 @@ def test_a_label_file_gives_a_preview_or_a_reason(labelled, header, rows, encodi
 
 @fuzzing
 @given(
-    field=st.sampled_from(["q", "q", "regions", "tag_list", "exclude_text", "refines"]),
+    field=st.sampled_from(["q", "q", "regions", "tag_list", "exclude_text", "extends"]),
     typed=texts("sky", "water", " and ", "no ", "at the top", "20", "1e9", " without ", ">="),
 )
 def test_the_search_box_gives_a_search_or_a_reason(owner, without_model, field, typed):
