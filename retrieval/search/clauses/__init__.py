@@ -2,7 +2,7 @@
 
 They are resolved in this order, so one that looks at what others have added comes after them.
 They read the search box and the API's fields in the opposite order: words take whatever is left,
-and an upload is decoded only once the filters have been checked.
+and an upload is decoded only once the filters have been checked. The dialog, too, goes backwards.
 """
 
 from pkgutil import resolve_name
@@ -17,8 +17,8 @@ CLAUSES: list[type[Clause]] = [
         "examples:Examples",
         "unwanted_examples:UnwantedExamples",
         "similar_region:SimilarRegion",
-        "colours:Colours",
         "sketch:Sketch",
+        "colours:Colours",
         "albums:Albums",
         "dates:Dates",
         "camera:Camera",
