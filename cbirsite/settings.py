@@ -117,11 +117,12 @@ if database_url := env("DATABASE_URL"):
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 MEDIA_ROOT = DATA_DIR / "media"
+LOCAL_STORAGE = {
+    "BACKEND": "gallery.storage.local.AtomicStorage",
+    "OPTIONS": {"allow_overwrite": True},
+}
 STORAGES: dict[str, dict[str, Any]] = {
-    "default": {
-        "BACKEND": "gallery.storage.local.AtomicStorage",
-        "OPTIONS": {"allow_overwrite": True},
-    },
+    "default": LOCAL_STORAGE,
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
 if bucket := env("CBIR_S3_BUCKET"):

@@ -17,6 +17,9 @@ hypothesis.register_profile(
 )
 hypothesis.load_profile("quick")
 
+# These folders' tests are of what the database does, and a bucket would only slow their set-up.
+ABOUT_ROWS = {"search", "curation", "store", "labelling"}
+
 
 def require(program, what):
     """CI has everything, so nothing may be skipped there."""
@@ -48,9 +51,11 @@ def start_again(settings, folder):
 
 
 @pytest.fixture
-def library(model, transactional_db, settings, tmp_path):
+def library(model, transactional_db, settings, tmp_path, request):
     """Empty, with nothing remembered of the last test's."""
     settings.MEDIA_ROOT = tmp_path / "media"
+    if request.path.parent.name in ABOUT_ROWS:
+        settings.STORAGES = settings.STORAGES | {"default": settings.LOCAL_STORAGE}
     forget_library()
     yield
     index.backend().clear()
