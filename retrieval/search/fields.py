@@ -34,6 +34,6 @@ def refusal(field: str, cause: str) -> serializers.ValidationError:
     return serializers.ValidationError({field: [cause]})
 
 
-def check_order(given: dict[str, Any], low: str, high: str) -> None:
+def check_order(given: dict[str, Any], low: str, high: str, cause: str) -> None:
     if low in given and high in given and given[low] > given[high]:
-        raise refusal(high, f"This is less than {low}.")
+        raise refusal(high, cause)

@@ -50,7 +50,8 @@ class Tile:
         return f"scale({self.photo.width / SIDE} {self.photo.height / SIDE})"
 
 
-@cache_control(private=True, no_cache=True)
+# Or Back would show the page as it was before its thumbs.
+@cache_control(private=True, no_store=True)
 def page(request: HttpRequest, pk: int) -> HttpResponse:
     user = access.signed_in(request)
     search = history.get(user, pk)
@@ -113,6 +114,8 @@ def _results(request: HttpRequest, search: Search, found: Results) -> dict[str, 
         "teaching": teaching,
         "next": f"?offset={offset + PAGE}{'&divided' * divided}" if shown.more else "",
         "notices": found.notices,
+        "has_candidates": bool(found.ranker.count),
+        "is_narrowed": bool(found.query.clauses or found.thumbs),
         "thumbs": list(found.thumbs.items())[::-1],
         "state": json.dumps({"weights": found.weights, "pinned": found.query.ranking.weights}),
     }

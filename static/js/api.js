@@ -9,18 +9,31 @@ export class RequestError extends Error {
   }
 }
 
-export async function request(method, url, body, accept = "application/json") {
-  const headers = { Accept: accept, "X-CSRFToken": document.querySelector("[name=csrf-token]").content };
+const SIGNED_OUT = 401;
+// Trying the same again can help with these, and with any status from 500.
+const PASSING = [0, SIGNED_OUT, 409, 429];
+const token = document.querySelector("[name=csrf-token]");
+// Held here, since it may be inside a dialog that leaves the page.
+const toast = document.getElementById("toast");
+
+// Status 0 is no reply at all.
+export function failure(status) {
+  const messages = { 0: "The server cannot be reached.", [SIGNED_OUT]: "You have been signed out.", 404: "That is no longer there." };
+  return new RequestError(messages[status] ?? `Something went wrong on the server (${status}).`, status);
+}
+
+export async function request(method, url, body, more = {}) {
+  const headers = { Accept: "application/json", "X-CSRFToken": token.content, ...more };
   if (body?.constructor === Object) {
     headers["Content-Type"] = "application/json";
     body = JSON.stringify(body);
   }
   const reply = await fetch(url, { method, headers, body }).catch(() => {
-    throw new RequestError("The server cannot be reached.", 0);
+    throw failure(0);
   });
-  if (reply.status === 401 || reply.redirected) throw new RequestError("You have been signed out. Reload the page.", 401);
+  if (reply.status === SIGNED_OUT || reply.redirected) throw failure(SIGNED_OUT);
   if (!reply.ok) {
-    const problems = await reply.json().catch(() => `The server answered ${reply.status}.`);
+    const problems = await reply.json().catch(() => failure(reply.status).message);
     throw new RequestError(sentences(problems).join(" "), reply.status);
   }
   return reply;
@@ -32,7 +45,7 @@ export async function call(method, url, body) {
 }
 
 export async function fetchPage(url, body) {
-  const reply = await request(body ? "POST" : "GET", url, body, "text/html, application/json");
+  const reply = await request(body ? "POST" : "GET", url, body, { Accept: "text/html, application/json" });
   return new DOMParser().parseFromString(await reply.text(), "text/html");
 }
 
@@ -50,23 +63,52 @@ function sentences(problems) {
 
 let fading;
 
-export function say(message) {
+// With controls, it stays until one of them is used.
+export function say(message, ...controls) {
   // An open dialog covers the page, so the message goes inside it.
-  const toast = document.getElementById("toast");
   (document.querySelector("dialog:modal") ?? document.body).append(toast);
-  toast.textContent = message;
+  toast.replaceChildren(message, ...controls);
   clearTimeout(fading);
-  fading = setTimeout(() => (toast.textContent = ""), 4000 + 40 * message.length);
+  if (!controls.length) fading = setTimeout(() => toast.replaceChildren(), 4000 + 40 * message.length);
+}
+
+const create = (tag, properties) => Object.assign(document.createElement(tag), properties);
+
+// Signing in again changes the token, in the other tab.
+async function renewToken() {
+  const page = await fetchPage(token.dataset.source);
+  token.content = page.querySelector("[name=csrf-token]").content;
+  for (const field of document.querySelectorAll("[name=csrfmiddlewaretoken]")) field.value = token.content;
+}
+
+// The one place that tells of a failed request. The page stays as it is, so no work is lost.
+export function report(error, work) {
+  if (!(error instanceof RequestError)) throw error;
+  if (error.status < 500 && !PASSING.includes(error.status)) return say(error.message);
+  const isSignedOut = error.status === SIGNED_OUT;
+  const retry = () => {
+    toast.replaceChildren();
+    return attempt(isSignedOut ? () => renewToken().then(work) : work);
+  };
+  say(
+    error.message,
+    ...(isSignedOut ? [create("a", { textContent: "Sign in, in a new tab", href: token.dataset.source, target: "_blank" })] : []),
+    create("button", { type: "button", textContent: "Try again", onclick: retry }),
+    create("button", { type: "button", textContent: "Dismiss", onclick: () => toast.replaceChildren() }),
+  );
+}
+
+export async function attempt(work) {
+  try {
+    await work();
+  } catch (error) {
+    report(error, work);
+  }
 }
 
 export function on(type, selector, handle) {
-  document.addEventListener(type, async (event) => {
+  document.addEventListener(type, (event) => {
     const target = event.target.closest?.(selector);
-    try {
-      if (target) await handle(target, event);
-    } catch (error) {
-      if (!(error instanceof RequestError)) throw error;
-      say(error.message);
-    }
+    if (target) attempt(() => handle(target, event));
   });
 }

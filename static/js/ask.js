@@ -1,6 +1,6 @@
 // The search box: words, and an image that is chosen, dropped or pasted.
 
-import { call, on } from "./api.js";
+import { attempt, call, on } from "./api.js";
 
 export const form = document.getElementById("ask");
 
@@ -12,11 +12,22 @@ export async function ask(fields) {
   location.assign(search.url);
 }
 
-const askWith = (image) => ask([...new FormData(form), ["image", image]]);
+// On a page of results the form holds that search, which a new one takes only if asked to.
+function typed() {
+  const isAdding = document.getElementById("adding")?.checked ?? true;
+  return isAdding || document.getElementById("options").open ? [...new FormData(form)] : [["q", form.elements.q.value]];
+}
+
+function askWith(image) {
+  // Words that are only left from the last search are not asked again.
+  const { value, defaultValue } = form.elements.q;
+  const isLeftOver = document.getElementById("adding")?.checked === false && value === defaultValue;
+  return attempt(() => ask([...(isLeftOver ? [] : typed()), ["image", image]]));
+}
 
 on("submit", "#ask", (_, event) => {
   event.preventDefault();
-  return ask(new FormData(form));
+  return ask(typed());
 });
 
 on("change", "#ask [type=file]", (input) => {

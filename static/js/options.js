@@ -1,7 +1,7 @@
 // The dialog of filters, and the chips that drop parts of a query.
 
-import { call, on } from "./api.js";
-import { form } from "./ask.js";
+import { attempt, call, on } from "./api.js";
+import { ask, form } from "./ask.js";
 import { joinList, splitList } from "./forms.js";
 import { drawSketch } from "./sketch.js";
 
@@ -21,11 +21,14 @@ async function suggestValues() {
   }
 }
 
+// The controls belong to the search box's form, so edits that are not sent must be undone.
 dialog.addEventListener("opened", () => {
+  const controls = [...dialog.querySelectorAll("[form=ask]")].map((field) => [field, { value: field.value, checked: field.checked }]);
+  dialog.addEventListener("close", () => controls.forEach(([field, state]) => Object.assign(field, state)), { once: true });
   offerDistances();
   drawSketch();
 });
-dialog.addEventListener("opened", suggestValues, { once: true });
+dialog.addEventListener("opened", () => attempt(suggestValues), { once: true });
 method.addEventListener("change", offerDistances);
 
 on("click", "#options [data-keyword]", (button) => {
@@ -33,15 +36,15 @@ on("click", "#options [data-keyword]", (button) => {
 });
 
 on("click", "button[data-drop]", ({ dataset: { drop, value } }) => {
-  for (const field of [...form.elements].filter((each) => each.name === drop)) {
-    if (field.type === "checkbox") field.checked &&= Boolean(value) && field.value !== value;
-    else if ("list" in field.dataset) field.value = joinList(splitList(field.value).filter((item) => item !== value));
-    else if (!value || field.value === value) field.value = "";
-  }
-  // A method compares examples, so it goes with the last of them.
-  if (![...form.elements].some((field) => ["examples", "images"].includes(field.name) && field.value)) method.value = "";
-  offerDistances();
-  form.requestSubmit();
+  const without = (held) => {
+    if (form.elements[drop].dataset?.list !== undefined) return joinList(splitList(held).filter((item) => item !== value));
+    return value && held !== value ? held : "";
+  };
+  const fields = [...new FormData(form)].map(([name, held]) => [name, name === drop ? without(held) : held]);
+  const has = (...names) => fields.some(([name, held]) => names.includes(name) && held);
+  // A method compares examples, so it goes with the last of them, and its distance with it.
+  const orphans = has("examples", "images") && has("method") ? [] : ["method", "distance"];
+  return ask(fields.filter(([name]) => !orphans.includes(name)));
 });
 
 // Going back must show this search's own query, not the edit that led away from it.

@@ -1,6 +1,6 @@
 // The photo page's tools: a box, regions, and the progressive decoder.
 
-import { call, fetchPage, on } from "./api.js";
+import { attempt, call, fetchPage, on } from "./api.js";
 import { ask } from "./ask.js";
 
 const HINTS = {
@@ -31,7 +31,7 @@ on("click", "[data-tool]", async (button) => {
   byId("box").hidden = true;
   frame.classList.toggle("drawing", tool === "box");
   frame.scrollIntoView({ block: "nearest" });
-  if (tool === "regions" || tool === "label") await showRegions();
+  if (tool === "regions" || tool === "label") await attempt(showRegions);
 });
 
 // A box
@@ -80,7 +80,6 @@ function chooseRegion(path) {
 async function labelRegion(keyword) {
   await call("POST", byId("label-region").querySelector("form").dataset.url, { region, keyword });
   byId("label-region").close();
-  document.body.append(byId("toast"));
   await showRegions();
 }
 

@@ -1,7 +1,7 @@
 // Thumbs, weights, and bringing the results up to date.
 
 import "./why.js";
-import { fetchPage, on } from "./api.js";
+import { attempt, fetchPage, on } from "./api.js";
 import { ask, form } from "./ask.js";
 import { selectedIds } from "./selection.js";
 import { drawBar, showWeights } from "./weights.js";
@@ -92,7 +92,8 @@ on("click", "#results [data-key=m]", (button) => {
 function teach(on) {
   byId("teach").ariaPressed = on;
   byId("teaching").hidden = !on;
-  return update({});
+  history.replaceState(history.state, "", location.pathname + (on ? "?teach" : ""));
+  return attempt(() => update({})); // Trying again must not switch back.
 }
 
 on("click", "#rerank", () => teach(false));

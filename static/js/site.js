@@ -3,7 +3,8 @@
 import "./ask.js";
 import "./forms.js";
 import "./keys.js";
-import { on, say } from "./api.js";
+import "./scrolling.js";
+import { failure, on, report } from "./api.js";
 
 on("click", "[data-open]", (button) => {
   const dialog = document.getElementById(button.dataset.open);
@@ -24,4 +25,18 @@ document.addEventListener("click", (event) => {
 });
 
 on("change", "form[data-auto]", (form) => form.submit());
-on("htmx:sendError", "body", () => say("The server cannot be reached."));
+
+// What htmx fetches fails as any other request does. It only ever reads, so it can be repeated.
+function failed(element, status) {
+  report(failure(status), () => window.htmx.ajax("GET", element.getAttribute("hx-get"), { source: element }));
+}
+
+on("htmx:sendError", "[hx-get]", (element) => failed(element, 0));
+on("htmx:responseError", "[hx-get]", (element, { detail }) => failed(element, detail.xhr.status));
+on("htmx:beforeSwap", "body", (_, { detail }) => {
+  const { elt, path } = detail.requestConfig;
+  if (new URL(detail.xhr.responseURL).pathname !== new URL(path, location).pathname) {
+    detail.shouldSwap = false; // It was sent on to the sign-in page.
+    failed(elt, 401);
+  }
+});

@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.conftest import (
+    hand_over,
     leave_by,
     press,
     search,
@@ -12,6 +13,7 @@ from tests.browser.conftest import (
     subjects,
     tile,
 )
+from tests.pictures import jpeg
 
 
 def options(page):
@@ -22,6 +24,11 @@ def options(page):
 def submit_options(page):
     with page.expect_navigation():
         page.locator("#options").get_by_role("button", name="Search", exact=True).click()
+
+
+def add_words(page, words):
+    page.get_by_label("Add to this search").check()
+    search(page, words)
 
 
 def weight(page, component):
@@ -83,9 +90,9 @@ def test_examples_and_words_are_added_negated_and_dropped(page, photos):
         leave_by(page, action)
 
     page.goto(f"/search/?examples={photos['cat-0']}&examples={photos['coffee-0']}")
-    search(page, "-kitten")
+    add_words(page, "-kitten")
     assert subjects(page, photos, 5) == ["coffee"] * 5
-    search(page, "")
+    add_words(page, "")
     from_why(photos["coffee-1"], "Less like this")
     assert subjects(page, photos, 5) == ["cat"] * 5
     from_why(photos["cat-1"], "Add as an example")
@@ -214,3 +221,58 @@ def test_a_method_of_the_thesis_the_signature_and_the_progressive_decoder(page, 
     rough = float(page.locator("#psnr").inner_text().split()[0])
     page.locator("[name=level]").fill("6")
     assert float(page.locator("#psnr").inner_text().split()[0]) > rough + 15
+
+
+def test_asking_anew_keeps_nothing_of_the_last_search(page, photos):
+    page.goto(f"/search/?examples={photos['cat-0']}&colours=%23d62828&q=a pet")
+    tile(page, photos["cat-1"]).get_by_label("Thumb up").click()
+    settled(page)
+    search(page, "a rocket")
+    assert subjects(page, photos, 6) == ["rocket"] * 6
+    expect(page.locator("[data-drop], #tray li")).to_have_count(0)
+    for subject in ("cat", "coffee"):
+        hand_over(page, "drop", jpeg(subject, 9))
+        assert subjects(page, photos, 6) == [subject] * 6
+        expect(page.locator("[data-drop]")).to_have_count(1)
+        expect(page.get_by_label("Search words")).to_have_value("")
+
+
+def test_cancel_discards_what_was_entered_in_the_dialog(page, photos):
+    dialog = options(page)
+    dialog.get_by_label("Camera").fill("acme")
+    dialog.get_by_label("Megapixels, at least").fill("-1")
+    dialog.get_by_title("Red").first.click()
+    press(page, "Cancel")
+    search(page, "a cat")
+    assert subjects(page, photos, 6) == ["cat"] * 6
+    expect(page.locator("[data-drop]")).to_have_count(0)
+
+
+def test_back_and_reload_keep_the_thumbs_and_the_mode(page, photos):
+    search(page, "a cat")
+    tile(page, photos["cat-1"]).get_by_label("Thumb up").click()
+    expect(page.locator("#tray li")).to_have_count(1)
+    with page.expect_navigation():
+        tile(page, photos["cat-2"]).locator(".open").click()
+    page.go_back()
+    expect(page.locator("#tray li")).to_have_count(1)
+    press(page, "Show me photos worth judging")
+    expect(page.locator(".tile")).to_have_count(20)
+    offered = shown(page)
+    page.reload()
+    expect(page.locator("#teaching")).to_be_visible()
+    assert shown(page) == offered
+
+
+def test_back_returns_to_the_same_place_far_down_the_results(page, photos):
+    search(page, "a photo")
+    page.locator(".tile").last.scroll_into_view_if_needed()
+    expect(page.locator(".tile")).to_have_count(len(photos))
+    last = tile(page, shown(page)[-1])
+    last.scroll_into_view_if_needed()
+    before = shown(page), last.bounding_box()
+    with page.expect_navigation():
+        last.locator(".open").click()
+    page.go_back()
+    expect(last).to_be_in_viewport()
+    assert (shown(page), last.bounding_box()) == before

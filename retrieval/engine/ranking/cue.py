@@ -52,6 +52,7 @@ class AllOf(Cue):
     def __init__(self, cues: Sequence[Cue], space: Space) -> None:
         self.cues = cues
         self.space = space
+        self.attracts = any(cue.attracts for cue in cues)
         self.factor = 1 / max(1, sum(cue.attracts for cue in cues))
 
     def study(self, candidates: Points) -> None:

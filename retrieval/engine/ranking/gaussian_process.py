@@ -105,6 +105,8 @@ class GaussianProcess(Cue):
         return self.prior.probe() * max(self.trust, 0) + Probe.towards(self.known, slopes)
 
     def matches(self, photos: Points) -> Mask:
+        if not (self.ups or self.prior.attracts):  # Nothing says what is wanted, so none scores.
+            return self.prior.matches(photos)
         relevance = total(self.contributions(photos), len(photos))
         if self.ups >= 3:
             return relevance >= LEAST_RELEVANCE

@@ -15,6 +15,8 @@ from retrieval import limits
 from retrieval.search.clause import Chip, Clause
 from retrieval.search.draft import Draft, Terms
 
+LOST = "An album of this search has been deleted, or is no longer shared with you."
+
 
 @dataclass(frozen=True)
 class Albums(Clause):
@@ -40,4 +42,5 @@ class Albums(Clause):
         return access.albums(user).order_by("name")
 
     def resolve(self, draft: Draft) -> Terms:
-        return Terms(visible={"albums": draft.scope.albums})
+        is_lost = len(draft.scope.albums) < len(self.albums)
+        return Terms(visible={"albums": draft.scope.albums}, notices=[LOST] * is_lost)

@@ -28,7 +28,9 @@ class Dates(Clause):
 
     @classmethod
     def from_api(cls, user: User, given: dict[str, Any]) -> Self:
-        fields.check_order(given, "taken_after", "taken_before")
+        fields.check_order(
+            given, "taken_after", "taken_before", "The last day is before the first."
+        )
         return cls(**{name: day.isoformat() for name, day in given.items()})
 
     def describe(self, name: str) -> str:

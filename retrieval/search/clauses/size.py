@@ -22,7 +22,9 @@ class Size(Clause):
 
     @classmethod
     def from_api(cls, user: User, given: dict[str, Any]) -> Self:
-        fields.check_order(given, "min_megapixels", "max_megapixels")
+        fields.check_order(
+            given, "min_megapixels", "max_megapixels", "This is less than the least."
+        )
         return cls(**given)
 
     def describe(self, name: str) -> str:

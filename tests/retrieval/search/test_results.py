@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from tests.people import ids
 from tests.pictures import encoded, flat, jpeg
 from tests.retrieval.search.asking import by_image, good
 
@@ -87,3 +88,19 @@ def test_a_preset_pins_weights_until_they_are_freed(owner, shelf):
     assert owner.call("PATCH", f"searches/{reply['id']}/", {"weights": {}})["weights"][
         "semantic"
     ] == pytest.approx(0.6)
+
+
+def test_a_thumb_down_on_filters_alone_takes_away_only_that_photo(owner, shelf):
+    path = f"searches/{owner.search(orientation='landscape', sort='newest')['id']}/"
+    before = set(ids(owner.get(path)))
+    after = owner.post(f"{path}feedback/", irrelevant=[shelf["cat-0"]])
+    assert set(ids(after)) == before - {shelf["cat-0"]} != before
+
+
+def test_an_empty_page_gives_its_true_cause(owner, shelf):
+    assert "Choose “Best first”" in owner.page("/search/?q=a giraffe in the snow&sort=newest")
+    assert "Ask for less" in owner.page("/search/?camera=none")
+    search = owner.search(albums=[shelf.id])["id"]
+    owner.call("DELETE", f"albums/{shelf.id}/")
+    page = owner.page(f"/search/{search}/")
+    assert ("has been deleted" in page, "Ask for less" in page) == (True, False)

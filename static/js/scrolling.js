@@ -1,0 +1,22 @@
+// Back, Forward and reload return to the same place in a grid that grew as it was scrolled.
+
+import { attempt, request } from "./api.js";
+
+const key = () => `place ${location.pathname}${location.search}`;
+const tileCount = () => document.querySelectorAll(".tile").length;
+
+async function restore({ tiles, top }) {
+  for (let more; tileCount() < tiles && (more = document.querySelector(".more")); ) {
+    more.hidden = true; // so that htmx does not fetch it too
+    const reply = await request("GET", more.getAttribute("hx-get"), undefined, { Accept: "text/html, application/json", "HX-Request": "true" });
+    more.outerHTML = await reply.text();
+  }
+  scrollTo(0, top);
+  window.htmx.process(document.getElementById("main"));
+}
+
+const place = JSON.parse(sessionStorage.getItem(key()));
+const isReturn = ["back_forward", "reload"].includes(performance.getEntriesByType("navigation")[0]?.type);
+if (place && isReturn) attempt(() => restore(place));
+
+addEventListener("pagehide", () => tileCount() && sessionStorage.setItem(key(), JSON.stringify({ tiles: tileCount(), top: scrollY })));
