@@ -2,6 +2,7 @@
 
 import shutil
 from dataclasses import dataclass
+from typing import Any
 
 from django.conf import settings
 from django.db import connection
@@ -75,14 +76,12 @@ def failed_photos() -> QuerySet[Photo]:
 
 
 def report() -> Report:
-    failures = failed_photos().values_list("pk", "owner__username", "filename", "error")[
-        :FAILURES_SHOWN
-    ]
+    failures = failed_photos().values_list("pk", "owner__username", "filename", "error")
     return Report(
         queues=queue_depths(),
         indexed=photos_indexed(),
         failed=failed_photos().count(),
-        failures=[Failure(*row) for row in failures],
+        failures=_shown(failures),
         stages=_stages(),
         damaged=Photo.objects.filter(damaged=True).count(),
         workers=list(workers.live()),
@@ -99,14 +98,8 @@ def _stages() -> list[StageReport]:
         dict(rows.values_list("stage").annotate(Count("pk")))
         for rows in (steps.waiting(), steps.failed())
     )
-    columns = ("photo", "photo__owner__username", "photo__filename", "error")
-    failures = {
-        name: [
-            Failure(*row)
-            for row in steps.failed().filter(stage=name).values_list(*columns)[:FAILURES_SHOWN]
-        ]
-        for name in failed
-    }
+    rows = steps.failed().values_list("photo", "photo__owner__username", "photo__filename", "error")
+    failures = {name: _shown(rows.filter(stage=name)) for name in failed}
     return [
         StageReport(
             stage.name,
@@ -118,3 +111,7 @@ def _stages() -> list[StageReport]:
         )
         for stage in STAGES
     ]
+
+
+def _shown(rows: QuerySet[Any, tuple[int, str, str, str]]) -> list[Failure]:
+    return [Failure(*row) for row in rows[:FAILURES_SHOWN]]

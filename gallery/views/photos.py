@@ -33,7 +33,7 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
         "tags": list(photo.tags.order_by("pk").values_list("name", flat=True)),
         "labels": photo.labels.select_related("category", "user"),
         "editable": access.photos(user, "edit").filter(pk=pk).exists(),
-        "megapixels": photo.width * photo.height / 1e6,
+        "megapixels": photo.pixels / 1e6,
     }
     return render(request, "gallery/photo.html", context)
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from gallery.batches import inline, insert
 from gallery.models import Category, Photo
-from retrieval.analysis import predicting
-from retrieval.analysis.stage import Dossier, Pace, Stage
+from retrieval.analysis.stage import Dossier
+from retrieval.analysis.stages._classifying import Classifying
 from retrieval.analysis.stages.signatures import Signatures
 from retrieval.engine.classifiers.predictor import photo_inputs
 from retrieval.models import Classifier, Prediction
@@ -17,16 +17,10 @@ from retrieval.store import signatures
 Predicted = dict[int, float] | None
 
 
-class Categories(Stage[Predicted]):
+class Categories(Classifying[Predicted]):
     name = "categories"
     label = "Predicted categories"
-    pace = Pace.QUICK
-    needs = (Signatures,)
-
-    def __init__(self, photos: Sequence[Photo]) -> None:
-        self.classifier = predicting.active().get(Classifier.Target.PHOTOS)
-        self.predictor = self.classifier and predicting.predictor_of(self.classifier)
-        self.basis = self.classifier and (self.classifier.pk, self.classifier.trained_at)
+    target = Classifier.Target.PHOTOS
 
     def compute(self, dossier: Dossier) -> Predicted:
         return self.compute_all([dossier])[0]

@@ -1,11 +1,12 @@
 """The keywords of a photo's regions, and where each lies."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 
 from gallery.batches import inline
 from gallery.models import Photo
 from retrieval.analysis import predicting
-from retrieval.analysis.stage import Dossier, Pace, Stage
+from retrieval.analysis.stage import Dossier
+from retrieval.analysis.stages._classifying import Classifying
 from retrieval.analysis.stages.signatures import Signatures
 from retrieval.engine.regions import keywords
 from retrieval.engine.signature import read_region_map
@@ -16,19 +17,12 @@ from retrieval.store import model_cache, parts
 Named = list[keywords.Extent] | None
 
 
-class RegionKeywords(Stage[Named]):
+class RegionKeywords(Classifying[Named]):
     """A curator's classifier adds its keywords, and takes over those that it is better at."""
 
     name = "keywords"
     label = "Region keywords"
-    pace = Pace.QUICK
-    needs = (Signatures,)
-
-    def __init__(self, photos: Sequence[Photo]) -> None:
-        self.profile = model_cache.profile()
-        self.classifier = predicting.active().get(Classifier.Target.REGIONS)
-        self.predictor = self.classifier and predicting.predictor_of(self.classifier)
-        self.basis = self.classifier and (self.classifier.pk, self.classifier.trained_at)
+    target = Classifier.Target.REGIONS
 
     def compute(self, dossier: Dossier) -> Named:
         signature = dossier.result(Signatures)
@@ -37,7 +31,7 @@ class RegionKeywords(Stage[Named]):
             return None
         if not len(vectors := parts.in_signature(signature)):
             return []
-        confidences = dict(keywords.built_in_confidences(self.profile, vectors))
+        confidences = dict(keywords.built_in_confidences(model_cache.profile(), vectors))
         if self.classifier and self.predictor:
             described = predicting.describe_regions(
                 self.classifier.inputs[0], signature, lambda: dossier.working
