@@ -11,7 +11,8 @@ from django.db.models import Max
 
 from benchmarks.synthetic import mixed
 from gallery.batches import insert
-from gallery.models import Album, Change, Membership, Photo, Word
+from gallery.models import Album, Change, Membership, Photo
+from gallery.records import passages
 from gallery.records.changes import changing_many, tick
 from retrieval.models import Analysis, RegionKeyword, Signature
 from retrieval.store import signatures
@@ -66,11 +67,7 @@ def fill(owner: User, real_ids: list[int], count: int) -> Album:
             insert(Membership, ["album", "photo", "moment", "sheltered"], members)
             insert(Change, ["photo", "revision"], [(pk, revision) for pk in ids])
             insert(Analysis, ["photo", "versions"], [(pk, versions) for pk in ids])
-            insert(
-                Word,
-                ["photo", "word", "phrase"],
-                [(pk, word, f" img {pk} jpg ") for pk in ids for word in ("img", str(pk), "jpg")],
-            )
+            passages.refresh(ids)
             insert(
                 Signature,
                 ["photo", "revision", "recipe", "vectors", *shared],

@@ -11,6 +11,7 @@ API = [
     ("explore", browsing.ExploreViewSet, "explore"),
     ("duplicates", browsing.DuplicateViewSet, "duplicate"),
     ("vocabulary", browsing.VocabularyViewSet, "vocabulary"),
+    ("suggestions", browsing.SuggestionViewSet, "suggestion"),
     ("workbench", curating.WorkbenchViewSet, "workbench"),
     ("classifiers", curating.ClassifierViewSet, "classifier"),
     ("evaluations", curating.EvaluationViewSet, "evaluation"),

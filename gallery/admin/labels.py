@@ -7,7 +7,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 from django.http import HttpRequest
 from django.template.response import TemplateResponse
 
-from gallery import access, limits
+from gallery import access, limits, text_index
 from gallery.admin.base import (
     AlbumFilter,
     CategoryChoice,
@@ -19,7 +19,6 @@ from gallery.admin.base import (
 )
 from gallery.labelling import categories, labels
 from gallery.models import Category, Label
-from gallery.records import naming
 from gallery.text import counted, fold
 
 
@@ -96,7 +95,7 @@ class LabelAdmin(CuratedAdmin):
         if not (text := search_term[: limits.NAME_LENGTH].strip()):
             return queryset, False
         named = Category.objects.filter(folded__contains=fold(text))
-        photos = naming.exact_matches(text).values("photo")
+        photos = text_index.naming(text).values("photo")
         return queryset.filter(Q(category__in=named) | Q(photo__in=photos)), False
 
     def get_list_select_related(self, request: HttpRequest) -> tuple[()]:

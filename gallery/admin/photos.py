@@ -7,7 +7,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.urls import URLPattern, path
 
-from gallery import access, limits
+from gallery import access, limits, text_index
 from gallery.admin.base import (
     AlbumFilter,
     CategoryChoice,
@@ -25,7 +25,7 @@ from gallery.labelling import labels
 from gallery.media import files
 from gallery.models import Album, Photo
 from gallery.organising import albums, trash
-from gallery.records import naming, typing_in
+from gallery.records import typing_in
 from gallery.text import counted
 
 
@@ -120,7 +120,7 @@ class PhotoAdmin(CuratedAdmin):
     def get_search_results(
         self, request: HttpRequest, queryset: QuerySet[Photo], search_term: str
     ) -> tuple[QuerySet[Photo], bool]:
-        matches = naming.exact_matches(search_term[: limits.NAME_LENGTH]).values("photo")
+        matches = text_index.naming(search_term[: limits.NAME_LENGTH]).values("photo")
         return (queryset.filter(pk__in=matches) if search_term else queryset), False
 
     def has_add_permission(self, request: HttpRequest) -> bool:

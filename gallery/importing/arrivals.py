@@ -27,7 +27,7 @@ from gallery.models import (
     Tag,
 )
 from gallery.models.jobs import RESTARTED, Status
-from gallery.records import describing, naming, placement
+from gallery.records import describing, naming, passages, placement
 from gallery.records.changes import changing
 from gallery.signals import photo_edited, photos_pending
 
@@ -93,7 +93,7 @@ class Recording:
                 self._decide(arrival, new)
             edit.photo_ids.update(self._create())
             placement.join(self.album, {photo.pk: photo for photo in self.joining}.values())
-            naming.index_words(edit.photo_ids)
+            passages.refresh(edit.photo_ids)
             self._write_report(arrivals)
             if offered:
                 transaction.on_commit(lambda: photos_pending.send(Photo))

@@ -10,7 +10,7 @@ from gallery.importing import intake
 from gallery.importing.links import Link
 from gallery.media import files
 from gallery.models import Album, Membership, Photo
-from gallery.records import describing, naming
+from gallery.records import describing, naming, passages
 from gallery.records.changes import changing
 
 
@@ -43,6 +43,7 @@ def follow_files(
         if moved:
             with changing((photo.pk for photo in moved), counted=False):
                 Photo.objects.bulk_update(moved, ["path"])
+                passages.refresh([photo.pk for photo in moved])
 
 
 def _adopt(album: Album) -> list[int]:
@@ -54,6 +55,7 @@ def _adopt(album: Album) -> list[int]:
     for batch in batches(ids):
         with changing(batch, counted=False):
             Photo.objects.filter(pk__in=batch).update(path_album=album, path=F("filename"))
+            passages.refresh(batch)
     return ids
 
 

@@ -7,11 +7,10 @@ from itertools import chain, product
 
 from django.contrib.auth.models import User
 
-from gallery import access, limits
-from gallery.batches import among
+from gallery import access, limits, terms, text_index
+from gallery.batches import among, batches
 from gallery.labelling import tool_paths
-from gallery.models import Album, ImportItem, Photo, Word
-from gallery.records.naming import rarest
+from gallery.models import Album, ImportItem, Passage, Photo
 from gallery.text import fold, words
 
 # Any of "photo", "sha256" and "filename".
@@ -167,13 +166,19 @@ def _candidates(rows: Sequence[Row]) -> set[int]:
     digests = {row["sha256"].lower() for row in rows if "sha256" in row}
     paths = {row.get("filename") or row.get("photo", "") for row in rows if "sha256" not in row}
     names = {name for path in paths for name in (_parts(path)[-1], *tool_paths.upload_names(path))}
-    clues = {rarest(words(name.rpartition(".")[0]) or words(name) or [""]) for name in names}
+    clues = set(filter(None, map(_clue, names)))
     by_digest = among(Photo.objects.values_list("pk", flat=True), digests, "sha256")
-    return {
-        *numbers,
-        *by_digest,
-        *among(Word.objects.values_list("photo", flat=True), clues, "word"),
-    }
+    by_name = (
+        text_index.matching([batch]).filter(kind=Passage.Kind.NAME).values_list("photo", flat=True)
+        for batch in batches(clues)
+    )
+    return {*numbers, *by_digest, *chain.from_iterable(by_name)}
+
+
+def _clue(name: str) -> str:
+    """Probably its rarest term: a number, or else the longest."""
+    found = terms.asked(name.rpartition(".")[0]) or terms.asked(name)
+    return max(found, key=lambda term: (not term.isalpha(), len(term)), default="")
 
 
 def _number(row: Row) -> str:

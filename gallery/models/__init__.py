@@ -4,7 +4,8 @@ from gallery.models.descriptions import Description, Sidecar
 from gallery.models.folders import Folder, SeenFile, SubfolderAlbum
 from gallery.models.imports import Import, ImportItem, LinkedFile
 from gallery.models.labels import Category, Label, LabelAction, Proposal
-from gallery.models.photos import Erasure, Photo, Tag, Word
+from gallery.models.passages import Passage
+from gallery.models.photos import Erasure, Photo, Tag
 from gallery.models.tokens import ApiToken, PasswordLink
 
 __all__ = [
@@ -23,6 +24,7 @@ __all__ = [
     "LabelAction",
     "LinkedFile",
     "Membership",
+    "Passage",
     "PasswordLink",
     "Photo",
     "Proposal",
@@ -31,5 +33,4 @@ __all__ = [
     "Sidecar",
     "SubfolderAlbum",
     "Tag",
-    "Word",
 ]

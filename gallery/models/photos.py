@@ -116,15 +116,3 @@ class Tag(models.Model):
 
     def __str__(self) -> str:
         return self.name
-
-
-class Word(models.Model):
-    """One word of a file name, title or tag, for exact matches."""
-
-    photo = models.ForeignKey(Photo, models.CASCADE, related_name="+")
-    word = models.TextField()
-    # All the words of that name, title or tag, each between spaces.
-    phrase = models.TextField()
-
-    class Meta:
-        indexes = [models.Index(fields=["word"], name="word_by_text")]

@@ -10,7 +10,7 @@ from django.db import OperationalError, connection, transaction
 from django.db.models import CharField, Model, QuerySet
 from django.db.models.functions import Cast
 
-from gallery import disk
+from gallery import disk, text_index
 from gallery.importing import erasures, reports, seen
 from gallery.labelling import labels
 from gallery.media import files, loose_files
@@ -46,9 +46,11 @@ def erase_marked(seconds: float) -> bool:
         with changing(photo.pk for photo in marked) as edit:
             Photo.objects.filter(pk__in=edit.photo_ids).delete()
         erased = True
-        if time.monotonic() > deadline:
+        if time.monotonic() > deadline and Photo.objects.filter(erasing=True).exists():
             break
     if erased:
+        if not marked:
+            _forget_terms()
         flush_database_log()
     return erased
 
@@ -60,6 +62,7 @@ def erase_library(user: User) -> None:
         with loose_files.noted() as note:
             for key in keys:
                 note(key)
+        _forget_terms()
         flush_database_log()
 
     with changing_many(Album.objects.none()):
@@ -79,6 +82,12 @@ def flush_database_log() -> None:
             with suppress(OperationalError):
                 cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
             cursor.execute(f"PRAGMA busy_timeout={usual}")
+
+
+def _forget_terms() -> None:
+    """This takes room, and a full disk must not stop the trash from being emptied."""
+    with suppress(OperationalError), transaction.atomic():
+        text_index.backend().compact()
 
 
 def _remember(photos: list[Photo]) -> None:

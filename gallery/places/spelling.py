@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 
 # Letters that Unicode does not take apart, and that people type plainly.
 PLAIN = str.maketrans(
@@ -15,10 +16,15 @@ SHORT = {"saint": "st", "sankt": "st", "sainte": "ste", "fort": "ft", "mount": "
 SEPARATOR = "|"
 
 
+def plain(text: str) -> str:
+    """Without case, accents or apostrophes."""
+    return OPTIONAL.sub("", unicodedata.normalize("NFKD", text).casefold()).translate(PLAIN)
+
+
+@lru_cache(maxsize=4096)  # Each clause asks about the same phrases.
 def fold(name: str) -> str:
     """Without case, accents or punctuation: "Saint-Étienne" is "st etienne"."""
-    plain = OPTIONAL.sub("", unicodedata.normalize("NFKD", name).casefold()).translate(PLAIN)
-    spaced = "".join(c if unicodedata.category(c)[0] in "LMN" else " " for c in plain)
+    spaced = "".join(c if unicodedata.category(c)[0] in "LMN" else " " for c in plain(name))
     words = unicodedata.normalize("NFC", spaced).split()
     return " ".join(SHORT.get(word, word) for word in words)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable
 from copy import deepcopy
+from operator import attrgetter
 from typing import Any
 
 from gallery.batches import batches
@@ -9,12 +10,14 @@ from gallery.metadata import reconciling, values
 from gallery.metadata.reconciling import Source
 from gallery.metadata.values import Statement
 from gallery.models import Description, Membership, Photo, Tag
-from gallery.records import naming
+from gallery.records import naming, passages
 from gallery.records.changes import changing
 from gallery.text import fold
 
 PHOTO_COLUMNS = ["title", "camera", "taken_at", "stamped_at", "moment"]
 OWN_COLUMNS = [each.name for each in Description._meta.concrete_fields if not each.primary_key]
+_wording = attrgetter("caption", "people")
+_filtered_by = attrgetter("place", "latitude", "rating")
 
 
 def of(photo: Photo) -> Description:
@@ -109,7 +112,7 @@ def _revise(photos: Iterable[Photo], edit: Callable[[Photo, Description], object
         description = of(photo)
         before = {name: getattr(photo, name) for name in PHOTO_COLUMNS}
         described = _columns(description) if not description._state.adding else None
-        people, location = description.people, (description.place, description.latitude)
+        wording, filtered_by = _wording(description), _filtered_by(description)
         edit(photo, description)
         keywords = description.keywords
         work_out(photo, description)
@@ -119,17 +122,17 @@ def _revise(photos: Iterable[Photo], edit: Callable[[Photo, Description], object
         if moved := {k: getattr(photo, k) for k in before if getattr(photo, k) != before[k]}:
             Photo.objects.filter(pk=photo.pk).update(**moved)
             changed.add(photo.pk)
-        if (description.place, description.latitude) != location:
+        if _filtered_by(description) != filtered_by:
             changed.add(photo.pk)
         if "moment" in moved:
             Membership.objects.filter(photo=photo).update(moment=photo.moment)
         retagged = naming.follow_keywords(photo, keywords, description.keywords)
-        if retagged or "title" in moved or description.people != people:
+        if retagged or "title" in moved or _wording(description) != wording:
             reworded.add(photo.pk)
     Description.objects.bulk_create(
         descriptions, update_conflicts=True, update_fields=OWN_COLUMNS, unique_fields=["photo"]
     )
-    naming.index_words(reworded)
+    passages.refresh(reworded)
     return changed | reworded
 
 

@@ -1,18 +1,18 @@
-"""Tags and file names, and the words by which those, titles and people are matched exactly."""
+"""Tags and file names."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 
 from django.core.exceptions import ValidationError
-from django.db.models import QuerySet
 from more_itertools import constrained_batches
 
 from gallery import limits
-from gallery.batches import among, batches, insert
-from gallery.models import Photo, Tag, Word
+from gallery.batches import among
+from gallery.models import Passage, Photo, Tag
+from gallery.records import passages
 from gallery.records.changes import changing
-from gallery.text import fold, words
+from gallery.text import fold
 
 # Of tags, in one transaction, for which all other writers wait.
 CHARACTERS_AT_ONCE = 20_000
@@ -35,14 +35,14 @@ def retag(
         store_tags((photo.pk, name) for name in add_tags)
         if add_tags:
             _check_count(photo.tags.count())
-        index_words([photo.pk])
+        passages.refresh([photo.pk])
 
 
 def tag_photos(pairs: Sequence[tuple[int, str]]) -> None:
     """Each pair is a photo id and a tag. If any photo would have too many, none is tagged."""
     folded, held = cache(fold), defaultdict(set)
-    rows = Tag.objects.values_list("photo", "folded")
-    for photo_id, tag in among(rows, {photo_id for photo_id, _ in pairs}, "photo"):
+    tags = Tag.objects.values_list("photo", "folded")
+    for photo_id, tag in among(tags, {photo_id for photo_id, _ in pairs}, "photo"):
         held[photo_id].add(tag)
     new = set()
     for photo_id, name in pairs:
@@ -51,10 +51,12 @@ def tag_photos(pairs: Sequence[tuple[int, str]]) -> None:
             _check_count(len(held[photo_id]))
             new.add((photo_id, name))
     for batch in constrained_batches(pairs, CHARACTERS_AT_ONCE, get_len=lambda pair: len(pair[1])):
-        word_rows = _word_rows(new.intersection(batch))
+        added = new.intersection(batch)
+        new -= added
+        rows = passages.with_terms((pk, Passage.Kind.TAG.value, name) for pk, name in added)
         with changing((photo_id for photo_id, _ in batch), counted=False):
             store_tags(batch)
-            insert(Word, ["photo", "word", "phrase"], word_rows)
+            passages.add(rows)
 
 
 def store_tags(pairs: Iterable[tuple[int, str]], typed: bool = True) -> None:
@@ -103,48 +105,9 @@ def rename(photo: Photo, name: str) -> None:
         photo.other_names = [other for other in photo.other_names if other != name]
         also_call(photo, former)
         photo.save(update_fields=["filename", "other_names"])
-        index_words([photo.pk])
-
-
-def index_words(photo_ids: Collection[int]) -> None:
-    for batch in batches(photo_ids):
-        names = Photo.objects.filter(pk__in=batch).values_list(
-            "pk", "filename", "title", "other_names", "description__people"
-        )
-        texts = {
-            (pk, text)
-            for pk, name, title, others, people in names
-            for text in (name, title, *others, *(people or ()))
-        }
-        texts.update(Tag.objects.filter(photo__in=batch).values_list("photo", "name"))
-        Word.objects.filter(photo__in=batch).delete()
-        insert(Word, ["photo", "word", "phrase"], _word_rows(texts))
+        passages.refresh([photo.pk])
 
 
 def _check_count(tags: int) -> None:
     if tags > limits.TAGS_PER_PHOTO:
         raise ValidationError({"tags": f"A photo can have {limits.TAGS_PER_PHOTO} tags."})
-
-
-def _word_rows(texts: Iterable[tuple[int, str]]) -> list[tuple[int, str, str]]:
-    words_in = cache(words)
-    phrases = {(pk, f" {' '.join(words_in(text))} ") for pk, text in texts}
-    return [(pk, word, phrase) for pk, phrase in phrases for word in set(phrase.split())]
-
-
-def exact_matches(text: str) -> QuerySet[Word]:
-    """Rows for the photos with a file name, title or tag that has every word of `text`."""
-    wanted = list(dict.fromkeys(words(text)))
-    if not wanted:
-        return Word.objects.none()
-    rows = Word.objects.filter(word=rarest(wanted))
-    if len(wanted) > 1 and not rows.exists():
-        return Word.objects.none()
-    for word in wanted:
-        rows = rows.filter(phrase__contains=f" {word} ")
-    return rows
-
-
-def rarest(candidates: Sequence[str]) -> str:
-    """The word to ask the index for: a number, or else the longest."""
-    return max(candidates, key=lambda word: (not word.isalpha(), len(word)))

@@ -10,7 +10,7 @@ from gallery.api import common
 from gallery.api.common import After, In, Out, page_of
 from gallery.api.photos import PhotoOut
 from retrieval.analysis import duplicates
-from retrieval.search import suggestions
+from retrieval.search import completions, fields, suggestions
 
 
 class SeedIn(In):
@@ -33,8 +33,20 @@ class GroupsOut(Out):
 class VocabularyOut(Out):
     categories = serializers.ListField(child=serializers.CharField())
     regions = serializers.ListField(child=serializers.CharField())
+    people = serializers.ListField(child=serializers.CharField())
     tags = serializers.ListField(child=serializers.CharField())
     cameras = serializers.ListField(child=serializers.CharField())
+
+
+class TypedIn(In):
+    q = fields.text(help_text="What has been typed so far.")
+
+
+class SuggestionOut(Out):
+    kind = serializers.ChoiceField(list(completions.FIELDS))
+    label = serializers.CharField()  # type: ignore[assignment]
+    count = serializers.IntegerField(help_text="How many of your photos have it.")
+    query = serializers.DictField(help_text="A search with it in place of the last words.")
 
 
 class ExploreViewSet(common.ViewSet):
@@ -65,3 +77,12 @@ class VocabularyViewSet(common.ViewSet):
     def list(self, request: Request) -> Response:
         """Values that a search's filters can take."""
         return Response(suggestions.vocabulary(access.signed_in(request)))
+
+
+class SuggestionViewSet(common.ViewSet):
+    @extend_schema(parameters=[TypedIn], responses=page_of(SuggestionOut))
+    def list(self, request: Request) -> Response:
+        """Your people, places, tags and albums that the last words of a sentence begin."""
+        typed = TypedIn.read(request.query_params).get("q", "")
+        found = completions.complete(access.signed_in(request), typed)
+        return Response({"results": list(map(vars, found)), "next": None})

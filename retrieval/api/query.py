@@ -7,8 +7,10 @@ from copy import deepcopy
 from typing import Any
 
 from django.contrib.auth.models import User
-from django.http import QueryDict
+from django.http import HttpRequest, QueryDict
+from django.utils.translation.trans_real import parse_accept_lang_header
 from rest_framework import serializers
+from rest_framework.request import Request
 from rest_framework.serializers import ValidationError
 
 from gallery.api.common import In
@@ -19,6 +21,7 @@ from retrieval.engine.ranking.weights import PRESETS
 from retrieval.search.clauses import CLAUSES
 from retrieval.search.fields import Number, text
 from retrieval.search.query import Query, read_form
+from retrieval.search.reading import Reading
 
 SORTS = ["relevance", "newest", "oldest"]
 
@@ -99,13 +102,21 @@ class QueryIn(RankingIn):
         return super().get_fields() | deepcopy(own)
 
 
-def read_query(user: User, data: Any) -> Query:
+def read_query(user: User, data: Any, language: str = "en") -> Query:
     given = QueryIn.read(data)
     if sentence := given.pop("q", ""):
         form = QueryDict(mutable=True)
-        for name in given.keys() & {"text", "exclude_text"}:  # The sentence adds to these.
+        # The sentence adds to these. For any other field, what was given has the last word.
+        for name in given.keys() & {"text", "exclude_text"}:
             form[name] = given.pop(name)
-        form.setlist("regions", given.pop("regions", []))
-        read_form(sentence, form, user)
+        for name in given.keys() & {"regions", "people", "tags", "hints"}:
+            form.setlist(name, given.pop(name))
+        read_form(sentence, Reading(user, form, language))
         given = QueryIn.read(form) | given
     return Query.from_api(user, given)
+
+
+def language_of(request: HttpRequest | Request) -> str:
+    """The browser's first choice."""
+    chosen = parse_accept_lang_header(request.headers.get("Accept-Language", ""))
+    return chosen[0][0] if chosen else "en"

@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from typing import Any
 
 from django.http import HttpResponse, StreamingHttpResponse
@@ -17,10 +18,11 @@ from gallery.api.common import After, Ids, In, Out, binary, page_of, paged
 from gallery.api.labels import CategoryIn, CategoryOut
 from gallery.organising import downloads
 from retrieval import limits
-from retrieval.api.query import QueryIn, RankingIn, read_query
+from retrieval.api.query import QueryIn, RankingIn, language_of, read_query
 from retrieval.engine.ranking.ranker import Hit
 from retrieval.models import Search
 from retrieval.search import exports, history, query_images
+from retrieval.search.clause import Clause
 from retrieval.search.draft import Mark
 from retrieval.search.query import Query
 from retrieval.search.results import Results
@@ -41,6 +43,11 @@ class WhereOut(Out):
     height = serializers.FloatField()
 
 
+class ReasonOut(Out):
+    label = serializers.CharField(help_text="Such as Caption or Place.")  # type: ignore[assignment]
+    text = serializers.CharField()
+
+
 class HitOut(Out):
     photo = serializers.IntegerField()
     score = serializers.FloatField()
@@ -54,7 +61,8 @@ class HitOut(Out):
     outline = serializers.CharField(
         required=False, help_text="The matching regions: an SVG path in a 64 × 64 box."
     )
-    where = WhereOut(allow_null=True, help_text="The part that matched, if one did.")
+    where = WhereOut(allow_null=True, help_text="The part or line that matched, if one did.")
+    reasons = ReasonOut(many=True, required=False, help_text="What else of it matched.")
 
 
 class SearchSummaryOut(Out):
@@ -72,6 +80,13 @@ class UnderstoodOut(Out):
     label = serializers.CharField()  # type: ignore[assignment]
 
 
+class ObstacleOut(Out):
+    label = serializers.CharField()  # type: ignore[assignment]
+    without = serializers.ListField(
+        child=serializers.CharField(), help_text="The fields of the query to leave out."
+    )
+
+
 class SearchOut(Out):
     id = serializers.IntegerField()
     name = serializers.CharField(allow_blank=True)
@@ -84,6 +99,9 @@ class SearchOut(Out):
     relevant = Ids()
     irrelevant = Ids()
     notices = serializers.ListField(child=serializers.CharField())
+    emptied_by = ObstacleOut(
+        many=True, help_text="If nothing matches: the parts without which something would."
+    )
     next = serializers.URLField(allow_null=True)
 
 
@@ -132,26 +150,37 @@ class DownloadIn(ChoiceIn, common.WithSidecars):
     type = serializers.ChoiceField(["zip", "csv"], default="zip")
 
 
-def reply(search: Search, found: Results, hits: list[Hit], following: str | None) -> dict[str, Any]:
+def reply(
+    search: Search,
+    found: Results,
+    hits: list[Hit],
+    following: str | None = None,
+    obstacles: Sequence[Clause] = (),
+) -> dict[str, Any]:
     """Shaped as `SearchOut`, without the cost of a serializer for each score."""
     marks = found.marks(hits)
     return {
         "id": search.pk,
         "name": search.name,
         "query": found.visible_query().as_api(),
-        "understood": found.query.understood(),
+        "understood": found.query.understood(found.draft.user),
         "weights": found.weights,
         "results": [vars(hit) | _shown(marks[hit.photo]) for hit in hits],
         "relevant": [photo for photo, up in found.thumbs.items() if up],
         "irrelevant": [photo for photo, up in found.thumbs.items() if not up],
         "notices": found.notices,
+        "emptied_by": [
+            {"label": ", ".join(clause.summary()), "without": list(clause.as_api())}
+            for clause in obstacles
+        ],
         "next": following,
     }
 
 
 def _shown(mark: Mark) -> dict[str, Any]:
     given = {name: value for name, value in vars(mark).items() if value}
-    return given | {"where": mark.where and vars(mark.where)}
+    reasons = {"reasons": list(map(vars, mark.reasons))} if mark.reasons else {}
+    return given | reasons | {"where": mark.where and vars(mark.where)}
 
 
 def answer(
@@ -164,12 +193,9 @@ def answer(
     following = (
         f"{reverse('api:search-detail', args=[search.pk])}?offset={offset + limit}&limit={limit}"
     )
-    return Response(
-        reply(
-            search, found, page.hits, request.build_absolute_uri(following) if page.more else None
-        ),
-        status,
-    )
+    following = request.build_absolute_uri(following) if page.more else ""
+    obstacles = [] if offset else found.obstacles(page)
+    return Response(reply(search, found, page.hits, following or None, obstacles), status)
 
 
 class SearchViewSet(common.ViewSet):
@@ -186,7 +212,8 @@ class SearchViewSet(common.ViewSet):
     def create(self, request: Request) -> Response:
         """Search by any mix of the fields. The examples are left out of the results."""
         user = access.signed_in(request)
-        return answer(request, history.create(user, read_query(user, request.data)), status=201)
+        query = read_query(user, request.data, language_of(request))
+        return answer(request, history.create(user, query), status=201)
 
     @extend_schema(parameters=[PageIn], responses=SearchOut)
     def retrieve(self, request: Request, pk: int) -> Response:
@@ -230,9 +257,7 @@ class SearchViewSet(common.ViewSet):
         """The photos whose thumbs would teach the search the most."""
         user = access.signed_in(request)
         found = history.results(user, search := history.get(user, pk))
-        return Response(
-            reply(search, found, found.ranker.worth_judging(found.query.ranking.limit), None)
-        )
+        return Response(reply(search, found, found.ranker.worth_judging(found.query.ranking.limit)))
 
     @extend_schema(request=CollectIn, responses=AlbumOut)
     @action(detail=True, methods=["post"])

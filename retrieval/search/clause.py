@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 from django.contrib.auth.models import User
-from django.http import QueryDict
 from rest_framework import serializers
 
 from retrieval.search.draft import Draft, Terms
+from retrieval.search.reading import Reading
 
 _INPUT_TYPES = {
     serializers.BooleanField: "checkbox",
@@ -67,8 +67,8 @@ class Clause(ABC):
     def resolve(self, draft: Draft) -> Terms: ...
 
     @classmethod
-    def recognise(cls, typed: str, form: QueryDict, user: User) -> str:
-        """Fills its API fields in the `form` from the search box, or from controls that differ.
+    def recognise(cls, typed: str, reading: Reading) -> str:
+        """Fills its API fields in the form, from the search box, or from controls that differ.
 
         Returns what is left of the `typed` text.
         """
@@ -107,8 +107,9 @@ class Clause(ABC):
         """For the history, where it must name nothing that the user may have lost sight of."""
         return [self.describe(name) for name in self._labelled()]
 
-    def understood(self) -> list[str]:
-        return self.summary() if self.kind else []
+    def understood(self, user: User) -> list[tuple[str, str]]:
+        """The kind and label of each part that a sentence can give."""
+        return [(self.kind, label) for label in self.summary() if self.kind]
 
     def controls(self, user: User) -> list[Control]:
         return [

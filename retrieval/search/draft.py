@@ -22,11 +22,20 @@ from retrieval.engine.ranking.memory import shuffled
 from retrieval.engine.ranking.plan import Band
 from retrieval.engine.ranking.weights import Pins
 from retrieval.engine.space import Points
+from retrieval.search.lexicon import Lexicon
 from retrieval.search.scope import Scope
 from retrieval.store.snapshots import Snapshot
 
 # How many of a set's photos stand for it.
 REPRESENTATIVES = 20
+
+
+@dataclass(frozen=True)
+class Reason:
+    """Something that is known of a result, and was asked for."""
+
+    label: str
+    text: str
 
 
 @dataclass(frozen=True)
@@ -36,11 +45,24 @@ class Mark:
     category: str = ""  # "confirmed" or "predicted"
     outline: str = ""  # an SVG path, in the box of a region map
     where: Box | None = None
+    reasons: tuple[Reason, ...] = ()
 
     def __or__(self, other: "Mark") -> "Mark":
         return Mark(
-            self.category or other.category, other.outline + self.outline, self.where or other.where
+            self.category or other.category,
+            other.outline + self.outline,
+            self.where or other.where,
+            tuple(dict.fromkeys(self.reasons + other.reasons)),
         )
+
+
+@dataclass(frozen=True)
+class Hint:
+    """Photos that some of a search's words may name, as "nice" may those taken in Nice."""
+
+    terms: set[str]
+    members: Mask
+    worth: float  # as a share of a word in a caption
 
 
 @dataclass(frozen=True)
@@ -55,6 +77,7 @@ class Terms:
     # True if its cues only order what its mask has chosen, so that all of that matches.
     only_orders: bool = False
     bands: Sequence[Band] = ()
+    hints: Sequence[Hint] = ()
     examples: Points | None = None
     notices: Sequence[str] = ()
     # For the photo ids of one page.
@@ -77,6 +100,7 @@ class Draft:
         self.user = user
         self.snapshot = snapshot
         self.scope = scope
+        self.lexicon = Lexicon(snapshot, user)
         self.weights = weights
         self.thumbs = thumbs
         self.allowed = scope.members.copy()

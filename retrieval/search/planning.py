@@ -26,7 +26,7 @@ def resolve(
     thumbs = {photo: thumbs[photo] for photo in access.visible_ids(user, thumbs)}
     draft = Draft(user, snapshot, scope, query.ranking.weights, thumbs)
     if within is not None:
-        draft.add(Terms(mask=resized(within, snapshot.size)))
+        draft.allowed &= resized(within, snapshot.size)
     for clause in query.clauses:
         draft.add(clause.resolve(draft))
     for name in query.unknown:

@@ -5,15 +5,14 @@ from dataclasses import dataclass, field, fields
 from typing import Any, TypeVar
 
 from django.contrib.auth.models import User
-from django.http import QueryDict
 
 from retrieval.search.clause import Clause
 from retrieval.search.clauses import CLAUSES
+from retrieval.search.reading import QUOTATION, Reading
 
 C = TypeVar("C", bound=Clause)
 
 QUOTED = re.compile(r'(?<!\S)["“]([^"”]+)["”]')
-HIDDEN = "\N{OBJECT REPLACEMENT CHARACTER}"
 
 
 @dataclass(frozen=True)
@@ -70,12 +69,15 @@ class Query:
     def as_typed(self) -> str:
         return " ".join(filter(None, (clause.as_typed() for clause in self.clauses)))
 
-    def understood(self) -> list[dict[str, str]]:
+    def understood(self, user: User) -> list[dict[str, str]]:
         return [
-            {"kind": clause.kind, "label": label}
+            {"kind": kind, "label": label}
             for clause in self.clauses
-            for label in clause.understood()
+            for kind, label in clause.understood(user)
         ]
+
+    def without(self, clause: Clause) -> "Query":
+        return Query(**{k: v for k, v in self.as_json().items() if k not in clause.as_json()})
 
     def extends(self, earlier: "Query") -> bool:
         """Whether it still asks for all that `earlier` did, so that those thumbs still hold."""
@@ -86,17 +88,14 @@ class Query:
         return ", ".join(filter(None, [*phrases, *self.unknown])) or "All photos"
 
 
-def read_form(typed: str, form: QueryDict, user: User) -> None:
-    """Turns what was `typed` in the search box, and the dialog's controls, into API fields.
-
-    Words in quotes are hidden from the clauses, and so stay words.
-    """
-    quoted = QUOTED.findall(typed := typed.replace(HIDDEN, " "))
-    typed = QUOTED.sub(HIDDEN, typed)
+def read_form(typed: str, reading: Reading) -> None:
+    """Turns what was `typed` in the search box, and the dialog's controls, into API fields."""
+    reading.quotations = QUOTED.findall(typed := typed.replace(QUOTATION, " "))
+    typed = QUOTED.sub(QUOTATION, typed)
     for kind in reversed(CLAUSES):
-        typed = kind.recognise(typed, form, user)
-    for words in quoted:
-        form["text"] = form.get("text", "").replace(HIDDEN, " ".join(words.split()), 1)
+        rest = kind.recognise(typed, reading)
+        reading.has_understood |= rest != typed
+        typed = rest
 
 
 def _take(kind: type[Clause | Ranking], values: dict[str, Any]) -> dict[str, Any]:

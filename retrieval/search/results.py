@@ -12,11 +12,16 @@ from gallery.models import Photo
 from retrieval.engine.arrays import Mask
 from retrieval.engine.ranking.ranker import Hit, Ranker
 from retrieval.search import planning
+from retrieval.search.clause import Clause
+from retrieval.search.clauses.albums import Albums
+from retrieval.search.clauses.words import Words
 from retrieval.search.draft import Mark
 from retrieval.search.query import Query
 
 # Up to this many matches, their dates are fetched. Past it, the date index is walked.
 MOST_SORTED = 5000
+# Each part that may have emptied a search costs another search.
+MOST_SUSPECTS = 5
 
 
 @dataclass(frozen=True)
@@ -49,6 +54,22 @@ class Results:
     def good(self) -> Iterator[Hit]:
         """Those with a thumb up, and then those above the divider."""
         return chain(self.ranker.liked(), takewhile(lambda hit: hit.good, self.ranker.hits()))
+
+    def obstacles(self, first: Page) -> list[Clause]:
+        """If filters leave no good match: the parts without any one of which there is one."""
+        filters = [
+            clause
+            for clause, terms in zip(self.query.clauses, self.draft.terms, strict=False)
+            if terms.mask is not None
+        ]
+        if self.thumbs or not filters or any(hit.good for hit in first.hits):
+            return []
+        others = [each for each in self.query.clauses if isinstance(each, Words | Albums)]
+        suspects = [*filters, *others][:MOST_SUSPECTS]
+        return [each for each in suspects if self._has_a_match(self.query.without(each))]
+
+    def _has_a_match(self, query: Query) -> bool:
+        return any(hit.good for hit in Results(self.draft.user, query).ranker.hits(0, 1))
 
     def visible_query(self) -> Query:
         """Less the photos and albums that the user can no longer see."""

@@ -1,17 +1,18 @@
 """What to offer someone who has not asked yet: values for filters, and varied photos."""
 
+from collections import Counter
+
 from django.contrib.auth.models import User
 
-from gallery import access
 from gallery.batches import in_order
-from gallery.models import Category, Photo, Tag
+from gallery.models import Category, Photo
 from retrieval.analysis import regions
 from retrieval.engine.ranking.variety import varied
+from retrieval.search.lexicon import Lexicon
 from retrieval.search.scope import Scope
 from retrieval.store.snapshots import Snapshot
 
-# Suggestions come from this many of the latest photos and tags, so a large library is no slower.
-LOOKED_AT = 5000
+MOST_LISTED = 5000
 VARIETY = 40
 
 
@@ -20,17 +21,21 @@ def categories() -> list[str]:
 
 
 def vocabulary(user: User) -> dict[str, list[str]]:
-    tags = (
-        Tag.objects.filter(access.photo_filter(user, through="photo__"))
-        .order_by("-pk")
-        .values_list("name", flat=True)
-    )
-    cameras = access.photos(user).order_by("-pk").values_list("camera", flat=True)
+    lexicon = Lexicon(Snapshot(), user)
+
+    def commonest(kind: str) -> list[str]:
+        facet = lexicon.facet(kind)
+        names = facet.names.spellings
+        counts = facet.counts(list(range(len(names))), lexicon.known(kind))
+        had = +Counter(dict(zip(names, counts, strict=True)))
+        return sorted((name for name, _ in had.most_common(MOST_LISTED)), key=str.casefold)
+
     return {
         "categories": categories(),
         "regions": regions.searchable_keywords(),
-        "tags": sorted(set(tags[:LOOKED_AT]), key=str.casefold),
-        "cameras": sorted(set(cameras[:LOOKED_AT]) - {""}),
+        "people": commonest("person"),
+        "tags": commonest("tag"),
+        "cameras": commonest("camera"),
     }
 
 

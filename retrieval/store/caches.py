@@ -44,8 +44,10 @@ MASKS = Cache(32 * 2**20, lambda kept: kept.bits.size + 2000)
 SAMPLES = Cache(10_000, lambda kept: len(kept.sample.rows) + 50)
 # What the index found for a probe, until the library's next revision.
 CANDIDATES = Cache(100)
-# The names of all photos' places, likewise.
-PLACE_NAMES = Cache(2)
+# The passages that hold a word, likewise, in bytes.
+PASSAGES = Cache(32 * 2**20, lambda rows: min(rows.nbytes, 2**24) + 2000)
+# Which photos have which person, tag and so on: one entry for each, patched as masks are.
+FACETS = Cache(10)
 # Trained classifiers, until they are trained again.
 PREDICTORS = Cache(3)
 # The index, until the recipe changes. The embedded one reloads its codes by its manifest.
@@ -60,5 +62,5 @@ MODEL_CHECKSUMS = Cache(4)
 
 def forget_library() -> None:
     """For when the database is replaced under a running process, so that revisions repeat."""
-    for cache in (MASKS, SAMPLES, CANDIDATES, PLACE_NAMES, PREDICTORS, INDEX):
+    for cache in (MASKS, SAMPLES, CANDIDATES, PASSAGES, FACETS, PREDICTORS, INDEX):
         cache.clear()

@@ -39,14 +39,15 @@ class Snapshot:
         self._changes: dict[int, list[int] | None] = {}
 
     def of(self, photo_ids: Iterable[int]) -> Mask:
-        mask, ids = np.zeros(self.size, bool), np.fromiter(photo_ids, np.int64)
+        mask = np.zeros(self.size, bool)
+        ids = photo_ids if isinstance(photo_ids, np.ndarray) else np.fromiter(photo_ids, np.int64)
         mask[ids[ids < self.size]] = True
         return mask
 
     def mask(self, key: Hashable, rows: Rows, column: str = "photo_id") -> Mask:
         """The photos named in `column` of `rows`. The same `key` must always mean the same rows."""
         kept: _Kept | None = caches.MASKS.get(key)
-        changed = self._changed_since(kept.revision) if kept else None
+        changed = self.changed_since(kept.revision) if kept else None
         if kept is None or changed is None:
             mask = self.of(rows().order_by().values_list(column, flat=True).iterator(20_000))
         else:
@@ -75,7 +76,7 @@ class Snapshot:
     def _trashed(self) -> Mask:
         return self.mask("trashed", lambda: Photo.objects.filter(trashed_at__isnull=False), "pk")
 
-    def _changed_since(self, revision: int) -> list[int] | None:
+    def changed_since(self, revision: int) -> list[int] | None:
         """None if the set must be read again."""
         if revision >= self.clock.revision:
             return []

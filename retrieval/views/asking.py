@@ -11,11 +11,12 @@ from gallery import access
 from gallery.api.parsers import Upload
 from gallery.views.forms import page_errors
 from retrieval import limits
-from retrieval.api.query import read_query
+from retrieval.api.query import language_of, read_query
 from retrieval.search import history
 from retrieval.search.clauses import CLAUSES
 from retrieval.search.clauses.words import Words
 from retrieval.search.query import Query, read_form
+from retrieval.search.reading import Reading
 
 LABELS = {"text": "Search words"} | {
     name: str(field.label)
@@ -32,8 +33,9 @@ def ask(request: HttpRequest) -> HttpResponse:
     earlier = form.pop("extends", [""])[0]
     # Words that were plain in the search on the page stay so, and a chip can add to them.
     plain = " ".join(form.pop("plain", [""])[0].split())
+    reading = Reading(user, form, language_of(request))
     for typed in form.pop("q", [""])[:3]:  # The earlier words, and those that are added.
-        read_form(_quoting(plain, typed[: 2 * limits.TEXT_LENGTH]), form, user)
+        read_form(_quoting(plain, typed[: 2 * limits.TEXT_LENGTH]), reading)
     if image := request.FILES.get("image"):
         form["image"] = Upload(image.name or "", image.file)  # type: ignore[assignment, arg-type]
     with page_errors(LABELS):

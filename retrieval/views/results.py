@@ -1,7 +1,7 @@
 """A search's page, and the part of it that thumbs and scrolling fetch."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -47,6 +47,18 @@ class Tile:
         return json.dumps(
             {CAUSES[name]: round(value, 4) for name, value in self.hit.components.items()}
         )
+
+    @property
+    def reasons(self) -> str:
+        return json.dumps([[reason.label, reason.text] for reason in self.mark.reasons])
+
+    @property
+    def outline(self) -> str:
+        """The matching regions and line of text, as an SVG path in the box of a region map."""
+        if not (box := self.mark.where):
+            return self.mark.outline
+        x, y, width, height = (round(SIDE * share, 2) for share in astuple(box))
+        return f"{self.mark.outline}M{x} {y}h{width}v{height}h{-width}z"
 
     @property
     def outline_scale(self) -> str:
@@ -117,12 +129,25 @@ def _results(request: HttpRequest, search: Search, found: Results) -> dict[str, 
         "teaching": teaching,
         "next": f"?offset={offset + PAGE}{'&divided' * divided}" if shown.more else "",
         "notices": found.notices,
+        "obstacles": [] if offset or teaching else _obstacles(found, shown),
         "has_candidates": bool(found.ranker.count),
         "is_narrowed": bool(found.query.clauses or found.thumbs),
         "thumbs": list(found.thumbs.items())[::-1],
         "state": (state := _state(found)),
         "state_json": json.dumps(state | {"gone": _gone(request, found)}),
     }
+
+
+def _obstacles(found: Results, first: Page) -> list[tuple[str, str]]:
+    """Each one's words, and the fields of the form that hold it."""
+    user = found.draft.user
+    return [
+        (
+            ", ".join(chip.text for chip in clause.chips(user)) or clause.as_typed(),
+            " ".join({chip.field for chip in clause.chips(user)} or ["q", "plain"]),
+        )
+        for clause in found.obstacles(first)
+    ]
 
 
 def _state(found: Results) -> dict[str, Any]:

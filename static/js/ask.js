@@ -22,7 +22,7 @@ export function withAdditions() {
 }
 
 // On a page of results the form holds that search, which a new one takes only if asked to.
-function typed() {
+export function typed() {
   const adding = document.getElementById("adding");
   if (adding?.checked) return withAdditions();
   return !adding || document.getElementById("options").open ? [...new FormData(form)] : [["q", form.elements.q.value]];

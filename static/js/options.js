@@ -36,11 +36,11 @@ on("click", "#options [data-keyword]", (button) => {
 });
 
 on("click", "button[data-drop]", ({ dataset: { drop, value, words } }) => {
-  const without = (held) => {
-    if (form.elements[drop].dataset?.list !== undefined) return joinList(splitList(held).filter((item) => item !== value));
+  const without = (name, held) => {
+    if (form.elements[name].dataset?.list !== undefined && value) return joinList(splitList(held).filter((item) => item !== value));
     return value && held !== value ? held : "";
   };
-  const fields = [...new FormData(form)].map(([name, held]) => [name, name === drop ? without(held) : held]);
+  const fields = [...new FormData(form)].map(([name, held]) => [name, drop.split(" ").includes(name) ? without(name, held) : held]);
   if (words) fields.push(["q", `"${words}"`]);
   const has = (...names) => fields.some(([name, held]) => names.includes(name) && held);
   // A method compares examples, so it goes with the last of them, and its distance with it.

@@ -1,6 +1,7 @@
 // What every page has.
 
 import "./ask.js";
+import "./completions.js";
 import "./forms.js";
 import "./keys.js";
 import "./scrolling.js";

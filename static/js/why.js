@@ -20,6 +20,9 @@ on("click", ".tile [data-key=w]", (button) => {
     Object.assign(row.insertCell(), { className: "number", textContent: value.toFixed(3) });
   }
   dialog.querySelector("[data-score]").textContent = parts.reduce((sum, [, value]) => sum + value, 0).toFixed(3);
+  const element = (tag, textContent) => Object.assign(document.createElement(tag), { textContent });
+  const reasons = JSON.parse(tile.dataset.reasons).flatMap(([label, text]) => [element("dt", label), element("dd", text)]);
+  dialog.querySelector("dl").replaceChildren(...reasons);
   dialog.querySelector("img").src = tile.querySelector("img").src;
   dialog.dataset.photo = tile.dataset.photo;
   dialog.showModal();

@@ -33,7 +33,7 @@ NEEDS = {
         GET:api:album-list POST:api:album-list api:photo-list GET:api:import-list api:trash-list
         api:trash-albums api:trash-empty GET:api:category-list api:token-list api:user-me
         api:user-password GET:api:search-list api:search-clear api:explore-list api:duplicate-list
-        api:vocabulary-list""",
+        api:vocabulary-list api:suggestion-list""",
     "viewer": """
         album album-progress photo photo-seen photo-decoding photo-regions GET:api:album-detail
         GET:api:album-photos api:album-download GET:api:photo-detail api:photo-thumbnail

@@ -33,6 +33,17 @@ TIMES = re.compile(
 NONCES = re.compile(rb'(content|value)="\w{64}"|seed=\d+|<dt>Predicted.*')
 
 
+SECRETS = {
+    "title": "Secret cat",
+    "tags": ["secret"],
+    "caption": "A reunion",
+    "people": ["Zephyrine"],
+    "place": "Kyoto",
+    "rating": 5,
+    "taken": "2019-07-14",
+}
+
+
 def skip_ids_to(start):
     """So that both libraries number what follows alike."""
     with connection.cursor() as cursor:
@@ -60,7 +71,7 @@ def hide_photos(owner, shared):
     owner.upload(private.id, {"copy.jpg": pictures.encoded(pictures.view("cat"), quality=60)})
     work()
     for photo in photos:
-        owner.call("PATCH", f"photos/{photo}/", {"title": "Secret cat", "tags": ["secret"]})
+        owner.call("PATCH", f"photos/{photo}/", SECRETS)
     owner.post("labels/", category="cups", photos=photos)
     owner.post(f"photos/{kept}/regions/", region=1, keyword="secret thing")
     owner.post(f"albums/{shared.id}/move/", photos=[kept, moved], to=private.id)
@@ -108,6 +119,16 @@ def what_an_editor_learns(with_secrets):
     work()
     for query in ({"text": "secret cat"}, {"tags": ["secret"]}, {"examples": photos[:1]}, {}):
         ask("POST", "searches/", query)
+    for sentence in (
+        "#secret cups",
+        "Zephyrine in Kyoto 2019",
+        "5 stars",
+        "reunoin",
+        "secret album",
+    ):
+        ask("POST", "searches/", {"q": sentence})
+    for letter in "szk":
+        ask("GET", f"suggestions/?q={letter}")
     for pk in (*range(1, 8), *range(1001, 1013)):
         for path in (
             "photos/{}/",

@@ -32,6 +32,10 @@ class Cue(ABC):
     # True if it compares photos by the search's weights. Otherwise it goes by its `components`.
     is_weighted = False
     components: Sequence[str] = ()
+    # Photos to which it adds something that its probe knows nothing of.
+    favoured: Mask | None = None
+    # True if its matches are of several sorts, whose scores alone would not keep them together.
+    lifts_matches = False
 
     def study(self, candidates: Points) -> None:  # noqa: B027
         """Look once at the first candidates, before any photo is scored."""
@@ -91,9 +95,7 @@ class AllOf(Cue):
         lists = [cue.candidates(allowed, count, nearest) for cue in self.cues if not cue.is_indexed]
         if not lists or any(cue.attracts and cue.is_indexed for cue in self.cues):
             lists.append(super().candidates(allowed, count, nearest))
-        if len(lists) == 1:
-            return lists[0]
-        return np.fromiter(dict.fromkeys(interleave_longest(*lists)), np.int64)
+        return in_turn(lists)
 
     def matches(self, photos: Points) -> Mask:
         """Those that one subject matches in full, and that no cue rules out."""
@@ -103,6 +105,13 @@ class AllOf(Cue):
     def _of_subject(self, photos: Points) -> Mask:
         verdicts = [cue.matches(photos) for cue in self.subjects] or [super().matches(photos)]
         return np.asarray(np.any(verdicts, axis=0))
+
+
+def in_turn(lists: Sequence[Ints]) -> Ints:
+    """Their union, the first of each first."""
+    if len(lists) == 1:
+        return lists[0]
+    return np.fromiter(dict.fromkeys(interleave_longest(*lists)), np.int64)
 
 
 def admitted(cues: Iterable[Cue], photos: Points) -> Mask:

@@ -32,25 +32,6 @@ class Known(Cue):
         return self.scores(photos.ids) >= self.least
 
 
-class Preferred(Cue):
-    """Puts some photos ahead of others that are about as good, and rules none out."""
-
-    attracts = False
-    # About what the scores of one subject's photos differ by.
-    BONUS = 0.4
-
-    def __init__(self, name: str, members: Mask, space: Space) -> None:
-        self.name = name
-        self.members = members
-        self.space = space
-
-    def contributions(self, photos: Points) -> Contributions:
-        return {self.name: self.BONUS * self.members[photos.ids]}
-
-    def probe(self) -> Probe:
-        return Probe.indifferent(self.space)
-
-
 class BestPart(Cue):
     """Photos by the cosine of their part most like the `wanted` one."""
 

@@ -10,7 +10,7 @@ from retrieval.engine.arrays import Ints, Mask, best_first
 from retrieval.engine.components import COMPONENTS
 from retrieval.engine.index.probe import Probe
 from retrieval.engine.ranking.classic_feedback import Mars, Rocchio
-from retrieval.engine.ranking.cue import AllOf, Contributions, Cue, admitted, total
+from retrieval.engine.ranking.cue import AllOf, Contributions, Cue, admitted, in_turn, total
 from retrieval.engine.ranking.gaussian_process import GaussianProcess
 from retrieval.engine.ranking.plan import Band, Feedback, Plan
 from retrieval.engine.ranking.weights import fixed_shares
@@ -159,13 +159,25 @@ class Ranker:
         if np.count_nonzero(members) <= EXACT_LIMIT:
             yield np.flatnonzero(members)[::-1]  # Equal scores list the newest first.
             return
-        count, nearest = self.window, self.collection.nearest
-        found = self.cue.candidates(members, count, nearest) if first is None else first
+        count = self.window
+        found = self._candidates(members, count) if first is None else first
         while len(found):
             yield from np.split(found, range(self.window, len(found), self.window))
             members, count = members.copy(), count * 4
             members[found] = False
-            found = self.cue.candidates(members, count, nearest) if members.any() else found[:0]
+            found = self._candidates(members, count) if members.any() else found[:0]
+
+    def _candidates(self, members: Mask, count: int) -> Ints:
+        """The best of all, in turn with the best of those that a cue favours."""
+        lists = [self.cue.candidates(members, count, self.collection.nearest)]
+        for favoured in (
+            cue.favoured & members for cue in self.plan.cues if cue.favoured is not None
+        ):
+            if np.count_nonzero(favoured) <= count // 2:
+                lists.append(np.flatnonzero(favoured))
+            else:
+                lists.append(self.cue.candidates(favoured, count, self.collection.nearest))
+        return in_turn(lists)
 
     def _points(self, ids: Ints) -> Points:
         if ids.tobytes() not in self._loaded:
@@ -185,7 +197,7 @@ class Ranker:
             matches = self.cue.matches(photos)
             if len(self.feedback.thumbed):
                 matches = matches & admitted(self._conditions, photos)
-            if len(self.plan.cues) > 1:
+            if len(self.plan.cues) > 1 or any(cue.lifts_matches for cue in self.plan.cues):
                 parts[WHOLE_QUERY] = WHOLE_QUERY_BONUS * matches
         order = best_first(total(parts, len(photos)), len(photos))
         good = divider(matches[order])

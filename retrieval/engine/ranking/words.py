@@ -1,11 +1,16 @@
 """Search by words, and away from words, through the text tower."""
 
+from collections.abc import Callable
+
 import numpy as np
 
-from retrieval.engine.arrays import Floats, Mask
+from retrieval.engine.arrays import Floats, Ints, Mask
 from retrieval.engine.index.probe import Probe
 from retrieval.engine.ranking.cue import Contributions, Cue
 from retrieval.engine.space import Points, Space, typical_space
+
+# What a rare word gains, or half of the words in a caption.
+PARTLY = 0.5
 
 
 class Words(Cue):
@@ -50,6 +55,39 @@ class Words(Cue):
         usual = typical_space(self.space.recipe).mean_of("semantic") @ self.direction
         scores = photos.vectors.semantic @ self.direction - usual
         return np.asarray(scores * photos.vectors.has("semantic"))
+
+
+class Mentioned(Cue):
+    """The look of some words, and what photos gain by having them in their text."""
+
+    components = Words.components
+
+    def __init__(
+        self, look: Words, gains: Callable[[Ints], Floats], favoured: Mask, complete: Mask
+    ) -> None:
+        """A photo is `complete` if its text has all the words."""
+        self.look = look
+        self.gains = gains
+        self.favoured = favoured
+        self.complete = complete
+        self.lifts_matches = bool(complete.any())
+
+    def study(self, candidates: Points) -> None:
+        self.look.study(candidates)
+
+    def contributions(self, photos: Points) -> Contributions:
+        return {**self.look.contributions(photos), "text": self.gains(photos.ids)}
+
+    def probe(self) -> Probe:
+        return self.look.probe()
+
+    def matches(self, photos: Points) -> Mask:
+        """Where the text has some words, the look need only have a trace of them all."""
+        partly = (self.gains(photos.ids) >= PARTLY) & self.look.admits(photos)
+        return np.asarray(self.look.matches(photos) | self.complete[photos.ids] | partly)
+
+    def admits(self, photos: Points) -> Mask:
+        return np.asarray(self.look.admits(photos) | self.complete[photos.ids])
 
 
 class CounterWords(Cue):

@@ -12,22 +12,25 @@ from retrieval.search.clause import Clause
 CLAUSES: list[type[Clause]] = [
     resolve_name(f"{__name__}.{clause}")
     for clause in [
+        "hints:Hints",
         "words:Words",
-        "unwanted_words:UnwantedWords",
         "examples:Examples",
         "unwanted_examples:UnwantedExamples",
         "similar_region:SimilarRegion",
         "sketch:Sketch",
         "colours:Colours",
-        "albums:Albums",
         "dates:Dates",
-        "camera:Camera",
-        "tags:Tags",
         "size:Size",
         "orientation:Orientation",
         "category:InCategory",
         "regions:Regions",
+        "people:People",
         "place:Place",
         "when:When",
+        "rating:Rating",
+        "camera:Camera",
+        "tags:Tags",
+        "albums:Albums",
+        "unwanted_words:UnwantedWords",
     ]
 ]

@@ -8,9 +8,11 @@ import numpy as np
 from django.contrib.auth.models import User
 from rest_framework import serializers
 
+from gallery import terms
 from gallery.batches import inline
 from gallery.limits import TAG_LENGTH
 from gallery.models import Category
+from gallery.places import spelling
 from gallery.text import fold
 from retrieval.analysis import predicting
 from retrieval.engine.arrays import Floats, Ints, Mask
@@ -22,6 +24,8 @@ from retrieval.engine.ranking.plan import Band
 from retrieval.engine.ranking.words import Words
 from retrieval.search.clause import Chip, Clause, Control
 from retrieval.search.draft import REPRESENTATIVES, Draft, Mark, Terms
+from retrieval.search.reading import Reading
+from retrieval.search.sentence import Phrase, Sentence
 from retrieval.store import encoders, masks
 
 # Far more than any score, and less than the bonus for a name.
@@ -48,15 +52,38 @@ class InCategory(Clause):
         "category": NamedCategory(max_length=TAG_LENGTH, allow_blank=True, required=False)
     }
     causes = {"confirmed": "Confirmed by a curator", "category": "Category"}
+    kind = "category"
+
+    @classmethod
+    def recognise(cls, typed: str, reading: Reading) -> str:
+        if not typed.strip():
+            return typed
+        categories = {spelling.fold(each.name): each for each in Category.objects.only("name")}
+
+        def look_up(phrase: Phrase) -> Category | None:
+            known = filter(None, map(categories.get, terms.forms(spelling.fold(phrase.text))))
+            return next((each for each in known if reading.lexicon.in_category(each).any()), None)
+
+        sentence = Sentence(typed)
+        for phrase, category in sentence.find(look_up) if categories else ():
+            if phrase.before in {"category", "category:"}:
+                reading.form["category"] = category.name
+                sentence.take(phrase.with_lead({phrase.before}).with_lead({"in"}))
+            else:
+                reading.hint("category", category.pk)
+        return sentence.rest
 
     def as_api(self) -> dict[str, Any]:
         return {"category": self._name()}
 
     def chips(self, user: User) -> list[Chip]:
-        return [Chip(f"Category: {self._name()}", "category")]
+        return [Chip(f"Category: {self._name()}", "category", words=self._name())]
 
     def summary(self) -> list[str]:
         return [f"in {self._name()}"]
+
+    def understood(self, user: User) -> list[tuple[str, str]]:
+        return [(self.kind, self._name())]
 
     def controls(self, user: User) -> list[Control]:
         choices = list(Category.objects.values_list("name", "name"))

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
-from django.http import QueryDict
 from rest_framework import serializers
 
 from gallery.batches import among
@@ -23,6 +22,7 @@ from retrieval.models import RegionKeyword
 from retrieval.search import fields
 from retrieval.search.clause import Chip, Clause
 from retrieval.search.draft import Draft, Mark, Terms
+from retrieval.search.reading import Reading
 from retrieval.search.region_conditions import PLACES, RegionCondition, region_conditions
 from retrieval.store import parts
 
@@ -53,13 +53,13 @@ class Regions(Clause):
     kind = "region"
 
     @classmethod
-    def recognise(cls, typed: str, form: QueryDict, user: User) -> str:
+    def recognise(cls, typed: str, reading: Reading) -> str:
         """Takes all or nothing: "sky + water" is about regions, and "sky and water" just words."""
         with suppress(ValidationError):
             found = region_conditions(typed, regions.searchable_keywords())
             is_qualified = any(each.absent or each.area or each.place for each in found)
             if is_qualified or ("+" in typed and found):
-                form.appendlist("regions", typed)
+                reading.form.appendlist("regions", typed)
                 return ""
         return typed
 

@@ -6,18 +6,23 @@ from functools import partial
 
 import numpy as np
 from django.contrib.auth.models import User
-from django.http import QueryDict
 
+from gallery import terms
 from gallery.limits import NAME_LENGTH
 from gallery.models import Tag
+from gallery.places import spelling
 from gallery.text import fold, join_list, split_list
 from retrieval import limits
 from retrieval.search import fields
 from retrieval.search.clause import Chip, Clause, Control
 from retrieval.search.draft import Draft, Terms
+from retrieval.search.lexicon import Lexicon
+from retrieval.search.reading import Reading
+from retrieval.search.sentence import FUNCTION_WORDS, Phrase, Sentence
 
 # The control's field, which holds them all with commas between.
 CONTROL = "tag_list"
+LEADS = {"tag", "tag:", "tagged"}
 
 
 @dataclass(frozen=True)
@@ -25,18 +30,33 @@ class Tags(Clause):
     tags: Sequence[str] = ()
 
     api_fields = {"tags": fields.Phrases(help_text="All are required.")}
+    kind = "tag"
 
     @classmethod
-    def recognise(cls, typed: str, form: QueryDict, user: User) -> str:
-        if listed := form.pop(CONTROL, [""])[0]:
-            form.setlist("tags", split_list(listed[: limits.CONDITIONS * 2 * NAME_LENGTH]))
-        return typed
+    def recognise(cls, typed: str, reading: Reading) -> str:
+        if listed := reading.form.pop(CONTROL, [""])[0]:
+            reading.form.setlist("tags", split_list(listed[: limits.CONDITIONS * 2 * NAME_LENGTH]))
+        if not (typed.strip() and reading.lexicon.facet("tag").names.spellings):
+            return typed
+        sentence = Sentence(typed)
+        for phrase, name in sentence.find(partial(_tag_in, reading.lexicon)):
+            led = phrase.with_lead({"as", "with"})
+            # Most tags name things, which many photos show without the tag.
+            if phrase.text.startswith("#") or phrase.before in LEADS or led.before in LEADS:
+                reading.add("tags", name)
+                sentence.take((phrase if phrase.before in LEADS else led).with_lead(LEADS))
+            else:
+                reading.hint("tag", name)
+        return sentence.rest
 
     def chips(self, user: User) -> list[Chip]:
-        return [Chip(f"Tag: {tag}", CONTROL, tag) for tag in self.tags]
+        return [Chip(f"Tag: {tag}", CONTROL, tag, words=tag) for tag in self.tags]
 
     def summary(self) -> list[str]:
         return [f"#{tag}" for tag in self.tags]
+
+    def understood(self, user: User) -> list[tuple[str, str]]:
+        return [(self.kind, tag) for tag in self.tags]
 
     def controls(self, user: User) -> list[Control]:
         return [
@@ -49,3 +69,11 @@ class Tags(Clause):
             for tag in map(fold, self.tags)
         ]
         return Terms(mask=np.logical_and.reduce(tagged))
+
+
+def _tag_in(lexicon: Lexicon, phrase: Phrase) -> str:
+    if (words := spelling.fold(phrase.text)) in FUNCTION_WORDS:
+        return ""
+    names = lexicon.facet("tag").names
+    codes = (code for form in terms.forms(words) for code in names.exactly(form))
+    return next(iter(lexicon.spellings("tag", codes)), "")

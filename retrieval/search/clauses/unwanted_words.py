@@ -3,8 +3,6 @@
 import re
 from dataclasses import dataclass
 
-from django.contrib.auth.models import User
-from django.http import QueryDict
 from rest_framework import serializers
 
 from retrieval import limits
@@ -12,8 +10,10 @@ from retrieval.engine.ranking.plan import Band
 from retrieval.engine.ranking.words import CounterWords
 from retrieval.search import fields
 from retrieval.search.clause import Clause
-from retrieval.search.clauses.words import NAME_BONUS, named
+from retrieval.search.clauses.words import NAME_BONUS
 from retrieval.search.draft import Draft, Terms
+from retrieval.search.reading import Reading
+from retrieval.search.wording import named
 from retrieval.store import encoders
 
 MINUS = re.compile(r'(?<!\S)[-−–](?:["“]([^"”]+)["”]|([^\W\d]\S*))')
@@ -42,9 +42,11 @@ class UnwantedWords(Clause):
         return [phrase.strip() for phrase in self.exclude_text.split(",") if phrase.strip()]
 
     @classmethod
-    def recognise(cls, typed: str, form: QueryDict, user: User) -> str:
+    def recognise(cls, typed: str, reading: Reading) -> str:
         if unwanted := [quoted or word for quoted, word in MINUS.findall(typed)]:
-            form["exclude_text"] = ", ".join(filter(None, [form.get("exclude_text"), *unwanted]))
+            reading.form["exclude_text"] = ", ".join(
+                filter(None, [reading.form.get("exclude_text"), *unwanted])
+            )
         return MINUS.sub(" ", typed)
 
     def as_typed(self) -> str:

@@ -1,21 +1,24 @@
 """When a photo was taken, in words: “July 2019”, “last summer”, “before 2015”."""
 
 from dataclasses import dataclass
-from datetime import UTC, datetime, time
 from typing import Any, Self
 
 from django.contrib.auth.models import User
-from django.http import QueryDict
 from django.utils import timezone
 
-from gallery import access
+from gallery.batches import among
 from gallery.limits import NAME_LENGTH
-from retrieval.engine.arrays import Mask
+from gallery.models import Description
+from gallery.places.spelling import fold
 from retrieval.search import fields, periods
 from retrieval.search.clause import Chip, Clause
-from retrieval.search.clauses.words import named
-from retrieval.search.draft import Draft, Terms
-from retrieval.search.whereabouts import Whereabouts
+from retrieval.search.draft import Draft, Mark, Reason, Terms
+from retrieval.search.lexicon import Lexicon
+from retrieval.search.reading import Reading
+from retrieval.search.sentence import FUNCTION_WORDS
+from retrieval.search.wording import Kind, named
+
+VERBS = {"may", "march"}
 
 
 @dataclass(frozen=True)
@@ -30,12 +33,18 @@ class When(Clause):
     kind = "date"
 
     @classmethod
-    def recognise(cls, typed: str, form: QueryDict, user: User) -> str:
+    def recognise(cls, typed: str, reading: Reading) -> str:
         sentence = " ".join(typed.split())
-        for found in periods.find(sentence, timezone.now().date()):
-            if found.is_plain or _is_meant(user, found, sentence):
-                form["when"] = found.period.label
-                return f"{sentence[: found.start]} {sentence[found.end :].lstrip(',.')}"
+        for found in periods.find(sentence, timezone.now().date(), reading.language):
+            if not (found.is_plain or _may_be_meant(reading.lexicon, found, sentence)):
+                continue
+            rest = sentence[found.end :].lstrip(",.")
+            # As in "1967 Mustang", or "june bug".
+            is_adjective = rest == sentence[found.end :] and _next_word(rest) not in FUNCTION_WORDS
+            if found.is_plain or not is_adjective:
+                reading.form["when"] = found.period.label
+                return f"{sentence[: found.start]} {rest}"
+            reading.hint("date", found.period.label)
         return typed
 
     @classmethod
@@ -54,24 +63,29 @@ class When(Clause):
     def resolve(self, draft: Draft) -> Terms:
         if not (period := periods.read(self.when, timezone.now().date())):
             return Terms(mask=draft.nothing())
-        mask = draft.photos_where(**_lookups(period, period.north))
-        if period.south != period.north:
-            southern: Mask = Whereabouts(draft.snapshot, draft.user).southern()
-            in_south = draft.photos_where(**_lookups(period, period.south))
-            mask = (mask & ~southern) | (in_south & southern)
-        # A scan called "Christmas 1975" is dated when it was scanned.
-        return Terms(mask=mask | named(draft, self.when))
+        # A scan called "Christmas 1975" is dated when it was scanned, if at all. In the name of
+        # a photo that has a date, such a number is the camera's count.
+        days = draft.lexicon.facet("day")
+        undated = ~days.photos_with(range(len(days.names.days)), draft.scope.members)
+        called = named(draft, self.when, [Kind.FOLDER, Kind.TITLE, Kind.TAG])
+        called |= undated & named(draft, self.when, [Kind.NAME, Kind.CAPTION])
+        return Terms(mask=draft.lexicon.taken_in(period) | called, marks=_marks)
 
 
-def _is_meant(user: User, found: periods.Found, sentence: str) -> bool:
-    """A bare year or month counts only if there are photos of it. "May" and "March" never do."""
-    if sentence[found.start : found.end].lower() in {"may", "march"}:
+def _may_be_meant(lexicon: Lexicon, found: periods.Found, sentence: str) -> bool:
+    """A bare year or month counts only if there are photos of it, and none of someone so called."""
+    words = sentence[found.start : found.end]
+    is_capitalised = words.istitle() and (found.start > 0 or words == sentence)
+    if words.lower() in VERBS and not is_capitalised:
         return False
-    return access.photos(user).filter(**_lookups(found.period, found.period.north)).exists()
+    namesakes = lexicon.spellings("person", lexicon.facet("person").names.containing(fold(words)))
+    return not namesakes and bool(lexicon.taken_in(found.period).any())
 
 
-def _lookups(period: periods.Period, span: periods.Span) -> dict[str, object]:
-    if period.month:
-        return {"taken_at__month": period.month}
-    ends = ((span.first, time.min), (span.last, time.max))
-    return {"taken_at__range": [datetime.combine(day, moment, UTC) for day, moment in ends]}
+def _next_word(text: str) -> str:
+    return next(iter(text.split()), "").lower()
+
+
+def _marks(photo_ids: list[int]) -> dict[int, Mark]:
+    found = among(Description.objects.exclude(taken="").values_list("pk", "taken"), photo_ids)
+    return {pk: Mark(reasons=(Reason("Date", taken.partition("T")[0]),)) for pk, taken in found}

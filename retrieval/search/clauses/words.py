@@ -1,32 +1,36 @@
-"""Words: what a photo shows, or its name, title or tag."""
+"""Words: what a photo shows, what it is called or said to be, or what is written in it."""
 
 import re
 from dataclasses import dataclass
-from functools import partial
 from typing import Self
 
-from django.contrib.auth.models import User
-from django.http import QueryDict
-
-from gallery.records import naming
-from retrieval.engine.arrays import Mask
 from retrieval.engine.ranking import words
 from retrieval.engine.ranking.plan import Band
 from retrieval.search import fields
 from retrieval.search.clause import Clause
 from retrieval.search.draft import Draft, Terms
+from retrieval.search.reading import QUOTATION, Reading
+from retrieval.search.wording import Mentions
 from retrieval.store import encoders
 
 # Far more than any score, so that a photo with that name leads whatever it looks like.
 NAME_BONUS = 20
-# What people put before the thing itself, or leave over once a place or date is taken out.
+_PHOTOS = r"(?:(?:photo|picture|pic|image|snap|photograph)s?|shots|fotos|bilder)"
+_ASKING = r"(?:please )?(?:(?:show|find|give|get)(?: me| us)?|search for|look for|where (?:is|are))"
+_TRIP = r"(?:(?:my|our|the|that|a) )?(?:trip|visit|holidays?|vacation|stay|weekend|time)"
+# What people put around the thing itself.
 FILLER = re.compile(
-    r"\A(?:(?:show me|find|search for) )?(?:(?:all|the|my|our) )*"
-    r"(?:(?:photos|pictures|pics|images)(?: taken)?(?: (?:of|from|with)(?= )|\Z) ?)"
-    r"(?:(?:my|our) (?:trip|visit)\Z)?|\A(?:my|our) (?:trip|visit)\Z| taken\Z",
+    rf"\A(?:{_ASKING} )?(?:(?:all|the|my|our|some|any|that|those) )*{_PHOTOS}"
+    rf"(?: (?:that )?(?:i|we) took| taken)?(?: (?:of|from|with|showing|von|de) |\Z)"
+    rf"|\A(?:please )?(?:show|find) me |\Asearch for |(?<=\S) (?:photos|pictures|pics)\Z",
     re.IGNORECASE,
 )
-NO_MODEL = "The model is not ready yet, so words match only file names, titles and tags."
+# What is left over once a place, date or person is taken out.
+LEFT_OVER = re.compile(
+    rf"(?:\A| )(?:(?:(?:from|on|during|of) )?{_TRIP}|(?:(?:i|we) took|taken|shot)|of|with|from)\Z",
+    re.IGNORECASE,
+)
+NO_MODEL = "The model is not ready yet, so words match only names, descriptions and text."
 
 
 @dataclass(frozen=True)
@@ -35,15 +39,22 @@ class Words(Clause):
 
     api_fields = {
         "text": fields.text(
-            help_text="In any language. A file name, title or tag with all its words ranks first."
+            help_text="In any language. It matches the look, file and folder names, titles, "
+            "captions, tags, people and the text in photos."
         )
     }
-    causes = {"name": "Name, title or tag"}
+    causes = {"name": "Has all the words", "text": "Has some of the words"}
 
     @classmethod
-    def recognise(cls, typed: str, form: QueryDict, user: User) -> str:
-        if typed := FILLER.sub("", " ".join(typed.split())):
-            form["text"] = f"{form.get('text', '')} {typed}".strip()
+    def recognise(cls, typed: str, reading: Reading) -> str:
+        typed = " ".join(typed.split())
+        while reading.has_understood and LEFT_OVER.search(typed):
+            typed = LEFT_OVER.sub("", typed)
+        typed = FILLER.sub("", typed)
+        for quotation in reading.quotations:
+            typed = typed.replace(QUOTATION, " ".join(quotation.split()), 1)
+        if typed:
+            reading.form["text"] = f"{reading.form.get('text', '')} {typed}".strip()
         return ""
 
     def as_typed(self) -> str:
@@ -56,11 +67,17 @@ class Words(Clause):
         return set(earlier.text.casefold().split()) <= set(self.text.casefold().split())
 
     def resolve(self, draft: Draft) -> Terms:
-        band = Band("name", named(draft, self.text), NAME_BONUS)
+        mentions = Mentions(draft, self.text, [hint for each in draft.terms for hint in each.hints])
+        bands = [Band("name", mentions.leading(), NAME_BONUS)]
         if (vector := encoders.text_vector(self.text)) is None:
-            return Terms(mask_if_alone=band.members, bands=[band], notices=[NO_MODEL])
-        return Terms(cues=[words.Words(vector, draft.scope.space)], bands=[band])
-
-
-def named(draft: Draft, text: str) -> Mask:
-    return draft.snapshot.mask(("words", text), partial(naming.exact_matches, text))
+            return Terms(
+                mask_if_alone=mentions.complete,
+                bands=bands,
+                notices=[NO_MODEL],
+                marks=mentions.marks,
+            )
+        look = words.Words(vector, draft.scope.space)
+        if not mentions.gains:
+            return Terms(cues=[look])
+        both = words.Mentioned(look, mentions.scores, mentions.favoured(), mentions.complete)
+        return Terms(cues=[both], bands=bands, marks=mentions.marks)

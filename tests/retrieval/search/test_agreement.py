@@ -70,8 +70,13 @@ def test_thumbs_do_not_bring_back_what_was_ruled_out(owner, garage):
 def samples(garage):
     """Some values of each clause."""
     return {
-        "Words": [{"text": "motorcycle"}, {"text": "a cat"}, {"text": "a giraffe"}],
-        "UnwantedWords": [{"exclude_text": "red"}, {"exclude_text": "pet, espresso"}],
+        "Hints": [{"text": "kyoto cat", "hints": ["place:Kyoto"]}],
+        "Words": [
+            {"text": "motorcycle"},
+            {"text": "a cat"},
+            {"text": "a giraffe"},
+            {"text": "red pet"},
+        ],
         "Examples": [
             {"examples": [garage["red-0"]]},
             {"examples": [garage["cat-0"]], "method": "feature2"},
@@ -80,16 +85,19 @@ def samples(garage):
         "SimilarRegion": [{"similar_region": {"photo": garage["rocket-0"], "region": 1}}],
         "Sketch": [{"sketch": [BLUE] * 16 + [None] * 48}],
         "Colours": [{"colours": [YELLOW]}, {"colours": [RED, "#151515"]}],
-        "Albums": [{"albums": [garage.id]}],
         "Dates": [{"taken_after": "2001-01-01"}],
-        "Camera": [{"camera": "acme"}],
-        "Tags": [{"tags": ["pet"]}],
         "Size": [{"max_megapixels": 0.12}],
         "Orientation": [{"orientation": "landscape"}],
         "InCategory": [{"category": "bikes"}, {"category": "rocket"}],
         "Regions": [{"regions": ["sky"]}, {"regions": ["no sky"]}],
-        "Place": [{"place": "Kyoto"}, {"likely_place": "Kyoto"}],
+        "People": [{"people": ["Zephyrine"]}],
+        "Place": [{"place": "Kyoto"}],
         "When": [{"when": "before 2002"}, {"when": "winter 2001"}],
+        "Rating": [{"min_rating": 3}],
+        "Camera": [{"camera": "acme"}],
+        "Tags": [{"tags": ["pet"]}],
+        "Albums": [{"albums": [garage.id]}],
+        "UnwantedWords": [{"exclude_text": "red"}, {"exclude_text": "pet, espresso"}],
     }
 
 
@@ -98,7 +106,10 @@ def test_every_account_of_the_good_matches_agrees(owner, garage, is_trained):
     owner.user.is_staff = True
     owner.user.save()
     owner.post("photos/tag/", photos=[*garage.of("cat"), garage["red-1"]], tags=["pet", "a cat"])
-    owner.post("photos/describe/", photos=[*garage.of("blue"), garage["cat-1"]], place="Kyoto")
+    for photo in [*garage.of("blue"), garage["cat-1"]]:
+        owner.call(
+            "PATCH", f"photos/{photo}/", {"place": "Kyoto", "people": ["Zephyrine"], "rating": 4}
+        )
     owner.post("categories/", name="rocket")
     for name, photos in {"bikes": garage.of("red"), "pets": garage.of("cat") * is_trained}.items():
         if photos:
@@ -109,7 +120,10 @@ def test_every_account_of_the_good_matches_agrees(owner, garage, is_trained):
 
     for first in [*offered] * 3:
         query = {"strategy": chance.choice(["default", "default", "mars", "rocchio"])}
-        for clause in [first, *chance.sample(list(offered)[:7], chance.randrange(3))]:
+        for clause in [
+            first,
+            *chance.sample([*list(offered)[1:7], "UnwantedWords"], chance.randrange(3)),
+        ]:
             query |= chance.choice(offered[clause])
         path = f"searches/{(untaught := owner.search(**query))['id']}/"
         thumbed = chance.sample(list(garage.values()), chance.choice([0, 0, 1, 2, 6]))

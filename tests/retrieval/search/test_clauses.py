@@ -10,7 +10,9 @@ from retrieval.engine.components import COMPONENTS
 from retrieval.engine.ranking.methods import METHODS
 from retrieval.models import QueryImage, Search
 from retrieval.search.clauses import CLAUSES
+from retrieval.search.clauses.hints import Hints
 from retrieval.search.query import Query, read_form
+from retrieval.search.reading import Reading
 from tests import pictures
 from tests.people import work
 from tests.pictures import encoded, flat, halves, jpeg
@@ -89,7 +91,7 @@ def test_only_the_pages_box_reads_a_minus_sign(owner, shelf):
 @given(st.lists(st.sampled_from(["sea", "red car", "t-shirt", "猫"]), max_size=3))
 def test_the_box_shows_a_query_so_that_it_reads_back_the_same(unwanted):
     query, form = Query(text="a beach", exclude_text=", ".join(unwanted)), QueryDict(mutable=True)
-    read_form(query.as_typed(), form, User())
+    read_form(query.as_typed(), Reading(User(pk=0), form))
     assert form.dict() == query.as_json()
 
 
@@ -233,6 +235,9 @@ EVERY_WAY = {
     "regions": ["no sky"],
     "place": "Kyoto",
     "when": "July 2019",
+    "people": ["Zephyrine"],
+    "min_rating": 4,
+    "hints": ["tag:cat"],
 }
 
 
@@ -253,7 +258,7 @@ def test_every_clause_comes_back_as_it_was_asked_and_shows_in_the_page_and_histo
     for clause in query.clauses:
         shown = [chip.text for chip in clause.chips(owner.user)] or [clause.as_typed()]
         assert all(text and escape(text) in page for text in shown), clause
-        assert any(clause.summary()), clause
+        assert any(clause.summary()) or isinstance(clause, Hints), clause
     assert owner.get("searches/")["results"][0]["summary"] == str(query)
 
 

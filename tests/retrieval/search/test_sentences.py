@@ -1,51 +1,15 @@
-from datetime import date
+from urllib.parse import urlencode
 
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
-from retrieval.search import periods
 from tests import pictures
 from tests.described import KYOTO, LISBON, located
 from tests.people import ids
 from tests.retrieval.search.asking import good
 
-TODAY = date(2021, 7, 14)
 NICE, CAPE_TOWN = (43.6961, 7.2718), (-33.9249, 18.4241)
-
-
-@pytest.mark.parametrize(
-    ("text", "first", "last"),
-    [
-        ("in 2019", "2019-01-01", "2019-12-31"),
-        ("feb 2020", "2020-02-01", "2020-02-29"),
-        ("on the 4th of July, 2019", "2019-07-04", "2019-07-04"),
-        ("July 4, 2019", "2019-07-04", "2019-07-04"),
-        ("4.7.2019", "2019-07-04", "2019-07-04"),
-        ("2019-07", "2019-07-01", "2019-07-31"),
-        ("in the 1990s", "1990-01-01", "1999-12-31"),
-        ("2010-2014", "2010-01-01", "2014-12-31"),
-        ("between June and August 2019", "2019-06-01", "2019-08-31"),
-        ("before 2015", "0001-01-01", "2014-12-31"),
-        ("since May 2020", "2020-05-01", "9999-12-31"),
-        ("winter 2019", "2018-12-01", "2019-02-28"),
-        ("last summer", "2020-06-01", "2020-08-31"),
-        ("this summer", "2021-06-01", "2021-08-31"),
-        ("last March", "2021-03-01", "2021-03-31"),
-        ("last month", "2021-06-01", "2021-06-30"),
-        ("last week", "2021-07-05", "2021-07-11"),
-        ("yesterday", "2021-07-13", "2021-07-13"),
-    ],
-)
-def test_a_period_is_read_and_its_label_means_the_same_years_later(text, first, last):
-    period = periods.read(text, TODAY)
-    assert (str(period.north.first), str(period.north.last)) == (first, last)
-    assert periods.read(period.label, date(2030, 1, 1)) == period
-
-
-@pytest.mark.parametrize(
-    "text", ["IMG_2019", "2019.jpg", "31 June 2019", "2077", "winter", "Jan", "-2019"]
-)
-def test_other_words_and_numbers_are_no_period(text):
-    assert periods.find(text, TODAY) == []
 
 
 @pytest.fixture
@@ -119,9 +83,9 @@ def test_hidden_places_are_neither_read_nor_searched(owner, other, travels):
     owner.share(travels, other, "viewer")
     assert other.search(q="a cat in Lisbon")["understood"] == []
     assert ids(other.search(place="Lisbon")) == []
-    assert not any(
-        hit["components"]["place"] for hit in other.search(likely_place="Lisbon")["results"]
-    )
+    hinted = other.search(text="lisbon", hints=["place:Lisbon"])["results"]
+    assert not any(hit["components"].get("text") or "reasons" in hit for hit in hinted)
+    assert other.get("suggestions/?q=lis")["results"] == []
     assert travels["cat-cape"] not in ids(other.search(when="summer 2019"))
     owner.post(f"albums/{travels.id}/shares/", username="other", role="viewer", shows_places=True)
     assert travels.names(good(other.search(q="a cat in Lisbon"))) == ["cat-lisbon"]
@@ -132,3 +96,172 @@ def test_a_photo_that_is_only_named_after_the_place_or_year_is_found_too(owner, 
     owner.call("PATCH", f"photos/{travels['scan']}/", {"title": "Kyoto, Christmas 2016"})
     for sentence in ("Kyoto", "2016", "Christmas 2016 in Kyoto"):
         assert "scan" in travels.names(good(owner.search(q=sentence))), sentence
+
+
+def read(person, sentence):
+    return person.search(q=sentence)["query"]
+
+
+@pytest.fixture
+def family(owner, travels):
+    for name, said in {
+        "cat-lisbon": {"people": ["Zephyrine Okafor", "Rose"], "rating": 5},
+        "cat-nice": {"people": ["Anna Smith"], "rating": 3, "tags": ["Road trip"]},
+        "coffee-kyoto": {"people": ["Anna Jones", "Zephyrine Okafor"]},
+        "coffee-lisbon": {"caption": "Zephyrine's favourite"},
+    }.items():
+        owner.call("PATCH", f"photos/{travels[name]}/", said)
+    return travels
+
+
+def test_people_are_found_by_any_part_of_their_names(owner, family):
+    for sentence, expected in {
+        "Aunt Zephyrine": {"cat-lisbon", "coffee-kyoto", "coffee-lisbon"},
+        "zephyrine's cat": {"cat-lisbon"},
+        "photos of anna": {"cat-nice", "coffee-kyoto"},
+        "anna smith": {"cat-nice"},
+        "Anna and Zephyrine": {"coffee-kyoto"},
+        "anna smith or Rose": {"cat-nice", "cat-lisbon"},
+        "a cat with Rose in 2019": {"cat-lisbon"},
+    }.items():
+        assert set(family.names(good(owner.search(q=sentence)))) == expected, sentence
+    for sentence in ("rose garden", "a vase with a rose"):
+        assert read(owner, sentence) == {"text": sentence, "hints": ["person:Rose"]}
+
+
+def test_tags_albums_ratings_and_cameras_filter_only_where_the_sentence_is_sure(
+    curator, owner, family
+):
+    phone = pictures.encoded(pictures.view("rocket"), exif=pictures.exif(Model="Apple iPhone 12"))
+    album = owner.album({"rocket": phone}, name="Launch day")
+    for sentence, expected in {
+        "cat tagged road trip": {"text": "cat", "tags": ["Road trip"]},
+        "road trips": {"text": "road trips", "hints": ["tag:Road trip"]},
+        "rocket in the album launch day": {"text": "rocket", "albums": [album.id]},
+        "launch day smoke": {"text": "launch day smoke", "hints": [f"album:{album.id}"]},
+        "cats, 4+ stars": {"text": "cats", "min_rating": 4},
+        "five-star photos": {"min_rating": 5},
+        "a 5 star hotel": {"text": "a 5 star hotel"},
+        "rocket shot on my iphone": {"text": "rocket", "camera": "iPhone"},
+        "iphone 12 rocket": {"text": "rocket", "camera": "iPhone 12"},
+        "an apple": {"text": "an apple"},
+        "2019 cat": {"text": "2019 cat", "hints": ["date:2019"]},
+    }.items():
+        assert read(owner, sentence) == expected, sentence
+    assert set(family.names(owner.search(q="3 stars"))) == {"cat-lisbon", "cat-nice"}
+    owner.call("PATCH", f"photos/{family['cat-nice']}/", {"rating": 1})
+    assert family.names(owner.search(q="3 stars")) == ["cat-lisbon"]
+    assert ids(owner.search(q="taken with an iPhone")) == [album["rocket"]]
+
+
+def test_a_category_is_read_once_a_photo_has_it(curator):
+    album = curator.album(pictures.views(["cat", "rocket"], 2))
+    curator.post("categories/", name="Keeper")
+    assert curator.search(q="keepers")["understood"] == []
+    curator.post("labels/", category="Keeper", photos=[album["rocket-1"]])
+    reply = curator.search(q="keepers")
+    assert reply["understood"] == [{"kind": "category", "label": "Keeper"}]
+    assert album.names(good(reply)) == ["rocket-1"]
+    assert read(curator, "cat in category keeper") == {"text": "cat", "category": "Keeper"}
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "show me photos of a cat in Lisbon",
+        "pictures we took of a cat from our trip to Lisbon",
+        "a cat on our holiday in Lisbon",
+        "a cat photos, Lisbon",
+    ],
+)
+def test_filler_changes_nothing(owner, travels, sentence):
+    assert read(owner, sentence) == {"text": "a cat", "place": "Lisbon"}
+
+
+def test_the_browsers_language_is_read_too(owner, travels):
+    owner.client.defaults["HTTP_ACCEPT_LANGUAGE"] = "de-AT,de;q=0.9,en;q=0.5"
+    expected = {"text": "Katze", "place": "South Africa", "when": "January 2019"}
+    assert read(owner, "Katze in Südafrika im Januar 2019") == expected
+    assert read(owner, "京都の猫") == {"text": "猫", "place": "Kyoto"}
+
+
+def test_suggestions_complete_the_last_words_with_counts(owner, family):
+    def offered(typed):
+        return owner.get(f"suggestions/?q={typed}")["results"]
+
+    (lisbon,) = offered("a cat in LIS")
+    assert lisbon == {
+        "kind": "place",
+        "label": "Lisbon",
+        "count": 2,
+        "query": {"q": "a cat", "place": "Lisbon"},
+    }
+    assert family.names(good(owner.search(**lisbon["query"]))) == ["cat-lisbon"]
+    assert [(each["label"], each["count"]) for each in offered("okaf")] == [("Zephyrine Okafor", 2)]
+    assert [each["kind"] for each in offered("road t") + offered("albu")][::2] == ["tag", "album"]
+    owner.call("DELETE", f"photos/{family['cat-nice']}/")
+    assert [each["label"] for each in offered("anna")] == ["Anna Jones"]
+    assert offered("") == offered("-lis") == []
+
+
+def test_an_empty_search_names_the_parts_that_empty_it(owner, travels):
+    def obstacles(sentence):
+        return {each["label"]: each["without"] for each in owner.search(q=sentence)["emptied_by"]}
+
+    assert obstacles("in Kyoto in 2016") == {"Kyoto": ["place"], "2016": ["when"]}
+    assert obstacles("a cat in Kyoto") == {"Kyoto": ["place"], "a cat": ["text"]}
+    assert obstacles("a giraffe in Kyoto") == {"a giraffe": ["text"]}
+    assert obstacles("coffee in Kyoto") == obstacles("a giraffe") == {}
+
+
+def test_a_hint_goes_when_its_words_do(owner, travels):
+    assert owner.search(q="coffee", hints=["place:Nice"])["query"] == {"text": "coffee"}
+
+
+@settings(max_examples=40, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(
+    st.lists(
+        st.sampled_from(
+            [
+                "Anna",
+                "or",
+                "and",
+                "with",
+                "in",
+                "the",
+                "Lisbon",
+                "nice",
+                ",",
+                '"',
+                "-",
+                "#",
+                "album",
+                "tagged",
+                "5",
+                "stars",
+                "2019",
+                "May",
+                "Rose",
+                "'s",
+                "category",
+                "shot",
+                "on",
+                "の",
+                "photos",
+                "of",
+                "*",
+                ":",
+                "(",
+                "\\",
+                "road",
+                "trip",
+            ]
+        ),
+        max_size=8,
+    ),
+    st.sampled_from([" ", ""]),
+)
+def test_any_sentence_is_read(owner, family, words, joint):
+    typed = joint.join(words)
+    assert set(ids(owner.search(q=typed))) <= set(family.values())
+    assert len(owner.get(f"suggestions/?{urlencode({'q': typed})}")["results"]) <= 8

@@ -1,0 +1,93 @@
+"""The people, tags, places and so on that one user knows: those of the photos that they can see."""
+
+from collections.abc import Iterable
+from functools import partial
+from itertools import compress
+
+import numpy as np
+from django.contrib.auth.models import User
+
+from gallery import access
+from gallery.models import Category, Description, Photo
+from retrieval.analysis import predicting
+from retrieval.engine.arrays import Mask
+from retrieval.engine.once import once
+from retrieval.search.periods import Period
+from retrieval.store import facets, masks
+from retrieval.store.facets import Facet
+from retrieval.store.snapshots import Snapshot
+
+
+class Lexicon:
+    """A `kind` is one of `facets.SOURCES`."""
+
+    def __init__(self, snapshot: Snapshot, user: User) -> None:
+        self.snapshot = snapshot
+        self.user = user
+        self._facets: dict[str, Facet] = {}
+
+    def facet(self, kind: str) -> Facet:
+        if kind not in self._facets:
+            self._facets[kind] = facets.read(self.snapshot, kind)
+        return self._facets[kind]
+
+    def known(self, kind: str) -> Mask:
+        """The photos of which the user may know that."""
+        return self._placed if kind == "place" else self._visible
+
+    def spellings(self, kind: str, codes: Iterable[int]) -> list[str]:
+        """Of those that some photo has."""
+        if not (codes := list(codes)):
+            return []
+        facet = self.facet(kind)
+        had = compress(codes, facet.counts(codes, self.known(kind)))
+        return [facet.names.spellings[code] for code in had]
+
+    def photos_with(self, kind: str, codes: Iterable[int]) -> Mask:
+        return self.facet(kind).photos_with(codes, self.known(kind))
+
+    def taken_in(self, period: Period) -> Mask:
+        days = self.facet("day").names.days
+        north, south = (period.covers(days, np.full(len(days), each)) for each in (False, True))
+        mask = self.photos_with("day", np.flatnonzero(north).tolist())
+        if (north == south).all():
+            return mask
+        in_south = self.photos_with("day", np.flatnonzero(south).tolist())
+        return np.where(self._southern(), in_south, mask)
+
+    def _southern(self) -> Mask:
+        rows = partial(Description.objects.filter, latitude__lt=0)
+        return self.known("place") & self.snapshot.mask("southern", rows)
+
+    def with_folders(self) -> Mask:
+        """The photos whose path the user may know."""
+        shared = tuple(sorted(self._shares))
+        rows = partial(Photo.objects.filter, path_album__in=shared)
+        theirs = self.snapshot.mask(("came through", shared), rows, "pk") if shared else False
+        return self.snapshot.owned_or_in(self.user, []) | theirs
+
+    def in_category(self, category: Category) -> Mask:
+        members = masks.labelled(self.snapshot, category, belongs=True)
+        if classifier := predicting.classifier_for(category):
+            members = members | masks.predicted(self.snapshot, category, classifier)
+        denied = masks.labelled(self.snapshot, category, belongs=False)
+        return np.asarray(members & ~denied & self.known("category"))
+
+    @once
+    def albums(self) -> dict[int, tuple[str, int]]:
+        """By id, each one's name and how many of its photos can be found."""
+        rows = access.albums(self.user).values_list("pk", "name", "ready")
+        return {pk: (name, count) for pk, name, count in rows}
+
+    @once
+    def _visible(self) -> Mask:
+        return self.snapshot.owned_or_in(self.user, list(self._shares))
+
+    @once
+    def _placed(self) -> Mask:
+        return self.snapshot.owned_or_in(self.user, [*filter(self._shares.get, self._shares)])
+
+    @once
+    def _shares(self) -> dict[int, bool]:
+        """By album, whether it shows places."""
+        return dict(access.shared_album_ids(self.user).values_list("album_id", "shows_places"))
