@@ -6,7 +6,8 @@ from functools import cache
 import numpy as np
 
 from gallery.places.borders import SEA, countries_around
-from gallery.places.spelling import fold, listed
+from gallery.places.name_index import NameIndex
+from gallery.places.spelling import SEPARATOR, fold, listed
 from gallery.places.sphere import STEPS_PER_DEGREE, Points
 from gallery.places.tables import spellings, tables
 
@@ -31,6 +32,8 @@ OTHER_NAME_WEIGHT = 0.1
 NAMESAKE_POPULATION = 100_000
 # Some village is called "Home", and some district "Hillside". From this size, a name alone will do.
 WELL_KNOWN = 100_000
+# Smaller towns seldom have another name abroad, and would make the index several times as large.
+INDEXED_POPULATION = 15_000
 # Longer than any city with its region and country. It bounds the work that `find` does.
 LONGEST_TEXT = 200
 
@@ -91,12 +94,47 @@ def find(text: str, least_population: int = 0) -> Place | None:
         ]
 
     rows = [row for row in rows if known.population[row] >= least_population]
+    return _city_of(max(rows, key=lambda row: _weight(row, folded))) if rows else None
 
-    def weight(row: int) -> float:
-        own = fold(known.name[row]) == folded
-        return int(known.population[row]) * (1 if own else OTHER_NAME_WEIGHT)
 
-    return _city_of(max(rows, key=weight)) if rows else None
+def english_names(name: str) -> list[str]:
+    """The gazetteer's names for the cities, likeliest first, and then the regions, that are called
+    this in any language. Unlike `find`, it is quick enough to try on every word of a sentence.
+    """
+    if len(name) > LONGEST_TEXT:
+        return []
+    known, folded = tables(), fold(name)
+    cities = sorted(_city_names().rows_called(folded), key=lambda row: -_weight(row, folded))
+    names = [known.name[row] for row in cities]
+    names += [known.region_name[row] for row in _region_names().rows_called(folded)]
+    return list(dict.fromkeys(filter(None, names)))
+
+
+def _weight(row: int, folded: str) -> float:
+    known = tables()
+    own = fold(known.name[row]) == folded
+    return int(known.population[row]) * (1 if own else OTHER_NAME_WEIGHT)
+
+
+@cache
+def _city_names() -> NameIndex:
+    names = spellings()
+    rows = np.flatnonzero(tables().population >= INDEXED_POPULATION).tolist()
+    return NameIndex((row, names[row]) for row in rows)
+
+
+@cache
+def _region_names() -> NameIndex:
+    known = tables()
+
+    def own_names(row: int) -> str:
+        """Without its country's, which come last, or codes such as "BY" and "IN"."""
+        country = listed([known.country_name[known.region_country[row]]])
+        names = known.region_spellings[row].partition(country)[0].split(SEPARATOR)
+        kept = (name for name in names if len(name) > 3 or not name.isascii())
+        return SEPARATOR.join(["", *kept, ""])
+
+    return NameIndex((row, own_names(row)) for row in range(len(known.region_country)))
 
 
 @cache
