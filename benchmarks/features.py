@@ -64,7 +64,6 @@ def measure(
         "photos": f"albums/{album.pk}/photos/",
         "thumbnail": f"photos/{photo}/thumbnail/",
         "vocabulary": "vocabulary/",
-        "suggestions": "suggestions/?q=a+bus+in+l",
     }
     figures |= {
         f"API: {name}": median_ms(partial(script.get, path)) for name, path in calls.items()

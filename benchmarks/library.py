@@ -9,6 +9,7 @@ from django.core.management.color import no_style
 from django.db import connection
 from django.db.models import Max
 
+from benchmarks import memories
 from benchmarks.synthetic import mixed
 from gallery.batches import insert
 from gallery.models import Album, Change, Membership, Photo
@@ -67,6 +68,7 @@ def fill(owner: User, real_ids: list[int], count: int) -> Album:
             insert(Membership, ["album", "photo", "moment", "sheltered"], members)
             insert(Change, ["photo", "revision"], [(pk, revision) for pk in ids])
             insert(Analysis, ["photo", "versions"], [(pk, versions) for pk in ids])
+            memories.describe(ids)
             passages.refresh(ids)
             insert(
                 Signature,

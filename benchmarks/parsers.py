@@ -21,6 +21,7 @@ from retrieval.curation import legends
 from retrieval.engine.jpeg.coefficients import without_metadata
 from retrieval.search import periods, region_conditions
 from retrieval.search.clauses.unwanted_words import UnwantedWords
+from retrieval.search.reading import Reading
 
 PIECES = [
     *" \t\n,;\"'-+%/\\.#=1a“”(",
@@ -66,7 +67,7 @@ PARSERS: dict[str, tuple[Callable[[str], object], int]] = {
     "Legend": (legends.read, 100_000),
     "Legend line": (lambda typed: legends.read(f"1 {typed}"), 990),
     "Search box: unwanted words": (
-        lambda text: UnwantedWords.recognise(text, QueryDict(mutable=True), User()),
+        lambda text: UnwantedWords.recognise(text, Reading(User(), QueryDict(mutable=True))),
         2000,
     ),
     "Search box: regions": (lambda text: region_conditions.region_conditions(text, ["sky"]), 2000),

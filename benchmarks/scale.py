@@ -5,19 +5,23 @@ import statistics
 from argparse import Namespace
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from string import ascii_lowercase
 
 import numpy as np
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.management import call_command
 from django.db import connection
+from django.http import QueryDict
 from threadpoolctl import threadpool_limits
 
-from benchmarks import features, library, overlap, photos
+from benchmarks import features, library, memories, overlap, photos
 from benchmarks.measuring import median_ms, megabytes, row, seconds, site_at, table
 from gallery import accounts
 from gallery.models import Photo
 from retrieval.models import Signature
+from retrieval.search.query import read_form
+from retrieval.search.reading import Reading
 from retrieval.store import index
 from tools.servers import Script, Site
 
@@ -48,7 +52,7 @@ def run(options: Namespace) -> None:
             column["Restart to first result, s"] = seconds(site.start) + seconds(
                 partial(script.post, "searches/", examples=ids[:1])
             )
-            column |= _searches(script, ids, size)
+            column |= _searches(script, user, ids, size)
             if size >= 10_000:
                 column |= overlap.measure(
                     user, ids, {"": {}, ", 1% filter": ONE_PERCENT, ", skewed weights": SKEWED}
@@ -71,7 +75,7 @@ def _seeds(small: dict[str, bytes]) -> list[int]:
     return list(Signature.objects.filter(photo__owner=user).values_list("pk", flat=True))
 
 
-def _searches(script: Script, ids: list[int], size: int) -> dict[str, float]:
+def _searches(script: Script, user: User, ids: list[int], size: int) -> dict[str, float]:
     chance = random.Random(0)
 
     def by_example(**more: object) -> object:
@@ -96,6 +100,15 @@ def _searches(script: Script, ids: list[int], size: int) -> dict[str, float]:
             lambda: script.post(
                 "searches/", text=f"{chance.choice(overlap.TEXTS)} {chance.random()}", limit=20
             )
+        ),
+        "By a new sentence, ms": median_ms(
+            lambda: script.post("searches/", q=memories.sentence(chance), limit=20), 31
+        ),
+        "Reading that sentence, ms": median_ms(
+            lambda: read_form(memories.sentence(chance), Reading(user, QueryDict(mutable=True))), 31
+        ),
+        "Suggestions, ms": median_ms(
+            lambda: script.get(f"suggestions/?q=a bus in {chance.choice(ascii_lowercase)}"), 31
         ),
     }
     return {"Bare fp32 scan, ms": (before + _bare_scan_ms(size)) / 2, **figures}

@@ -6,6 +6,7 @@ Passages are stored with their terms, so a change here needs a migration that re
 import re
 import unicodedata
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import pairwise
 
 import inflection
@@ -24,6 +25,8 @@ POSSESSIVE = re.compile(r"(?<=\w)['’][sS]\b")
 # "DSC04821" is two terms. What alternates more often than this is a code, and holds no words.
 MOST_RUNS = 3
 LONGEST = 60
+# "As" is no plural of "a".
+SHORTEST_NOUN = 3
 # Terms of this length are also stored backwards, so that the index finds them by their endings.
 SHORTEST_BACKWARDS = 5
 BACKWARDS = "\N{NOT SIGN}"  # `words` never leaves one in a term
@@ -55,12 +58,18 @@ def forwards(term: str) -> str:
     return term[:0:-1] if term.startswith(BACKWARDS) else term
 
 
-def forms(term: str) -> list[str]:
-    """Itself, and its singular or plural as English makes them."""
-    if len(term) < 3 or not term.isalpha():
-        return [term]
+def forms(text: str) -> list[str]:
+    """Itself, and its singular or plural as English makes them. The last word takes the ending."""
+    start, space, last = text.rpartition(" ")
+    return [start + space + form for form in _forms(last)]
+
+
+@lru_cache(maxsize=4096)
+def _forms(term: str) -> tuple[str, ...]:
+    if len(term) < SHORTEST_NOUN or not term.isalpha():
+        return (term,)
     others = (inflection.singularize(term), inflection.pluralize(term), f"{term}s")
-    return list(dict.fromkeys([term, *(each for each in others if len(each) >= 3)]))
+    return tuple(dict.fromkeys([term, *(each for each in others if len(each) >= SHORTEST_NOUN)]))
 
 
 def _terms(text: str) -> Iterator[str]:

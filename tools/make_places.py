@@ -3,7 +3,6 @@
 docs/licences.md says which packages to put in the folder.
 """
 
-import math
 import sys
 from collections.abc import Iterable
 from pathlib import Path
@@ -13,13 +12,12 @@ from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
 from gallery.places import borders, sphere
+from gallery.places.gazetteer import reach_km
 from gallery.places.spelling import listed
 from gallery.places.tables import FILE, Numbers, Text
 from tools import place_sources
 from tools.place_sources import Ring, Settlement
 
-# A city reaches as far as a disc that holds its people at this density: 10 km for a million.
-PEOPLE_PER_KM2 = 3000
 # A district has at most this share of its city's people. Brooklyn, among the largest, has 0.31.
 DISTRICT_SHARE = 1 / 3
 # Where the two are in different counties, only a speck deep inside the city is part of it. That
@@ -30,18 +28,14 @@ SPECK_REACH = 1 / 2
 OTHER_NAMES_POPULATION = 5000
 
 
-def reach_km(city: Settlement) -> float:
-    return math.sqrt(city.population / PEOPLE_PER_KM2 / math.pi)
-
-
 def is_district(place: Settlement, city: Settlement, km: float) -> bool:
     if place.region != city.region:  # Which keeps every city inside its country.
         return False
     if place.county and city.county and place.county != city.county:
         small = 0 < place.population <= city.population * SPECK_SHARE
-        return small and km <= reach_km(city) * SPECK_REACH
+        return small and km <= reach_km(city.population) * SPECK_REACH
     # A town that straddles the city's edge is its neighbour.
-    inside = km + reach_km(place) / 2 <= reach_km(city)
+    inside = km + reach_km(place.population) / 2 <= reach_km(city.population)
     return inside and place.population <= city.population * DISTRICT_SHARE
 
 
@@ -58,7 +52,9 @@ def cities_of(places: list[Settlement]) -> list[int]:
     for row in sorted(range(len(places)), key=lambda row: -places[row].population):
         if cities.setdefault(row, row) == row:
             city = places[row]
-            others, distances = points.within(reach_km(city), city.latitude, city.longitude)
+            others, distances = points.within(
+                reach_km(city.population), city.latitude, city.longitude
+            )
             for other, km in zip(others.tolist(), distances.tolist(), strict=True):
                 if is_district(places[other], city, km):
                     cities.setdefault(other, row)

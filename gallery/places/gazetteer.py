@@ -1,5 +1,6 @@
 """Names a position, or finds a name, as a person would. Safe on any thread; loads on first use."""
 
+import math
 from dataclasses import dataclass
 from functools import cache
 
@@ -8,7 +9,7 @@ import numpy as np
 from gallery.places.borders import SEA, countries_around
 from gallery.places.name_index import NameIndex
 from gallery.places.spelling import SEPARATOR, fold, listed
-from gallery.places.sphere import STEPS_PER_DEGREE, Points
+from gallery.places.sphere import KM_PER_DEGREE, STEPS_PER_DEGREE, Points
 from gallery.places.tables import spellings, tables
 
 # Further than this from every settlement, nobody would say that they were at one.
@@ -34,6 +35,8 @@ NAMESAKE_POPULATION = 100_000
 WELL_KNOWN = 100_000
 # Smaller towns seldom have another name abroad, and would make the index several times as large.
 INDEXED_POPULATION = 15_000
+# A city reaches as far as a disc that holds its people at this density: 10 km for a million.
+PEOPLE_PER_KM2 = 3000
 # Longer than any city with its region and country. It bounds the work that `find` does.
 LONGEST_TEXT = 200
 
@@ -68,6 +71,22 @@ def locate(latitude: float, longitude: float) -> Place | None:
         pull = np.maximum(known.population[rows], LEAST_POPULATION) ** PULL
         return _city_of(rows[np.argmin(km / pull)])
     return _empty_country(latitude, longitude)
+
+
+def reach_km(population: int) -> float:
+    return math.sqrt(population / PEOPLE_PER_KM2 / math.pi)
+
+
+def bounds(city: Place) -> tuple[tuple[float, float], tuple[float, float]]:
+    """The ranges of latitude and longitude that it reaches, over whatever towns lie there."""
+    known = tables()
+    people = known.population[known.geonames_id == city.city_id].max(initial=0)
+    north = reach_km(int(people)) / KM_PER_DEGREE
+    east = north / math.cos(math.radians(city.latitude))
+    return (
+        (city.latitude - north, city.latitude + north),
+        (city.longitude - east, city.longitude + east),
+    )
 
 
 def find(text: str, least_population: int = 0) -> Place | None:

@@ -32,10 +32,12 @@ def complete(user: User, typed: str) -> list[Completion]:
     """Those that take up the most words first, and then those with the most photos."""
     sentence, lexicon = Sentence(typed), Lexicon(Snapshot(), user)
     last = len(sentence.words) - 1
+    if last < 0 or typed[sentence.words[last].end() :].strip():
+        return []
     offered: dict[tuple[str, object], Completion] = {}
     for first in range(max(last + 1 - LONGEST_START, 0), last + 1):
         phrase = Phrase(sentence, first, last)
-        if not (letters := fold(phrase.text)) or phrase.text[0] in '-−–"“' or "," in phrase.text:
+        if not (letters := fold(phrase.text)) or {*phrase.text} & {*',"“”'}:
             continue
         rest = typed[: phrase.with_lead(LEADS).span[0]].strip()
         found = sorted(_starting(lexicon, letters), key=lambda each: (-each[3], each[1]))

@@ -8,7 +8,10 @@ import numpy as np
 from django.contrib.auth.models import User
 
 from gallery import access
+from gallery.batches import inline
 from gallery.models import Category, Description, Photo
+from gallery.places import gazetteer
+from gallery.places.spelling import fold
 from retrieval.analysis import predicting
 from retrieval.engine.arrays import Mask
 from retrieval.engine.once import once
@@ -16,6 +19,9 @@ from retrieval.search.periods import Period
 from retrieval.store import facets, masks
 from retrieval.store.facets import Facet
 from retrieval.store.snapshots import Snapshot
+
+# The photos of a place that are looked at, to tell whether it is a city.
+LOCATED = 5
 
 
 class Lexicon:
@@ -45,6 +51,18 @@ class Lexicon:
 
     def photos_with(self, kind: str, codes: Iterable[int]) -> Mask:
         return self.facet(kind).photos_with(codes, self.known(kind))
+
+    def taken_at(self, place: str) -> Mask:
+        """A city includes the towns that it runs into, which few visitors can tell from it."""
+        named = self.photos_with("place", self.facet("place").names.exactly(fold(place)))
+        located = Description.objects.exclude(latitude=None).values_list("latitude", "longitude")
+        some = located.filter(pk__in=inline(np.flatnonzero(named)[-LOCATED:])).order_by("pk")
+        cities = (gazetteer.locate(north or 0, east or 0) for north, east in some)
+        if not (city := next((c for c in cities if c and fold(c.city) == fold(place)), None)):
+            return named
+        north, east = gazetteer.bounds(city)
+        rows = partial(Description.objects.filter, latitude__range=north, longitude__range=east)
+        return named | (self.known("place") & self.snapshot.mask(("around", city.city_id), rows))
 
     def taken_in(self, period: Period) -> Mask:
         days = self.facet("day").names.days

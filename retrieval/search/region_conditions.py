@@ -16,6 +16,10 @@ PLACED = re.compile(
     r"(?P<keyword>.+?)\s+(?:(?:at|on|in)\s+)?(?:the\s+)?"
     r"(?P<place>top|bottom|left|right|centre|center|middle)"
 )
+# Whatever makes a keyword more than a word has one of these.
+QUALIFIER = re.compile(
+    r"[-+%]|\b(?:no|not|without|top|bottom|left|right|centre|center|middle)\b", re.IGNORECASE
+)
 # Bounds on a keyword's centre of mass.
 PLACES = {
     "top": {"y__lt": 0.4},

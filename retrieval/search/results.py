@@ -60,7 +60,7 @@ class Results:
         filters = [
             clause
             for clause, terms in zip(self.query.clauses, self.draft.terms, strict=False)
-            if terms.mask is not None
+            if terms.mask is not None and (terms.only_orders or not terms.cues)
         ]
         if self.thumbs or not filters or any(hit.good for hit in first.hits):
             return []

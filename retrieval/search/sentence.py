@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from gallery.terms import POSSESSIVE
+from retrieval.engine.once import once
 from retrieval.store import encoders
 
 T = TypeVar("T")
@@ -13,6 +14,7 @@ T = TypeVar("T")
 # The particles part a Chinese or Japanese name from what follows it.
 BREAKS = " ,?!、\N{FULLWIDTH COMMA}のでと的在"
 WORD = re.compile(rf"[^\s{BREAKS}]+")
+MINUS = re.compile(r'(?<!\S)[-−–](?:["“]([^"”]+)["”]|([^\W\d]\S*))')
 LONGEST_NAME = 5  # in words
 ARTICLES = {"the", "my", "our"}
 PREPOSITIONS = {
@@ -35,7 +37,7 @@ class Phrase:
     first: int
     last: int
 
-    @property
+    @once
     def text(self) -> str:
         return POSSESSIVE.sub("", self.sentence.typed[slice(*self.span)]).rstrip(".;:")
 
@@ -79,7 +81,7 @@ class Phrase:
 class Sentence:
     def __init__(self, typed: str) -> None:
         self.typed = typed
-        self.words = list(WORD.finditer(typed))
+        self.words = list(WORD.finditer(MINUS.sub(lambda unwanted: " " * len(unwanted[0]), typed)))
         self._taken: list[tuple[int, int]] = []
 
     def word(self, number: int) -> str:

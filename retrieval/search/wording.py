@@ -11,7 +11,8 @@ from gallery import terms
 from gallery.batches import inline
 from gallery.models import Passage
 from retrieval.analysis.stages.picture_text import PictureText
-from retrieval.engine.arrays import Floats, Ints, Mask
+from retrieval.engine.arrays import Ints, Mask
+from retrieval.engine.ranking.words import Gain
 from retrieval.search.draft import Draft, Hint, Mark, Reason
 from retrieval.search.sentence import FUNCTION_WORDS
 from retrieval.store import encoders, passages
@@ -31,7 +32,9 @@ MOST_WORDS = 30
 # Shorter numbers are in too many file names to tell photos apart.
 RARE_DIGITS = 3
 EXTENSIONS = mimetypes.types_map.keys() | {".webp", ".jxl", ".dng"}
-EXCERPT_WORDS = 6  # on each side
+# Of an excerpt. A tile shows only its start.
+WORDS_BEFORE = 1
+WORDS_AFTER = 12
 
 
 @dataclass(frozen=True)
@@ -71,8 +74,7 @@ class Mentions:
         self.terms = {form for word in self.words for group in word.wanted for form in group}
         self.exact = [_rows(draft, word.wanted) for word in self.words]
         self.near = list(map(self._near, self.words, self.exact))
-        # Each is the ids of some photos, and what it adds to their scores.
-        self.gains = [(np.flatnonzero(hint.members), self._share(hint.worth)) for hint in hints]
+        self.gains = [Gain(np.flatnonzero(hint.members), self._share(hint.worth)) for hint in hints]
         # The photos that account for every word, in one way or another.
         self.complete = draft.scope.members & bool(self.words)
         for word, exact, near in zip(self.words, self.exact, self.near, strict=True):
@@ -84,14 +86,6 @@ class Mentions:
                 if set(word.terms) <= hint.terms:
                     having |= hint.members
             self.complete &= having
-
-    def scores(self, ids: Ints) -> Floats:
-        gains = (gain * np.isin(ids, photos) for photos, gain in self.gains)
-        return np.asarray(sum(gains, np.zeros(len(ids))))
-
-    def favoured(self) -> Mask:
-        ids = [photos for photos, _ in self.gains]
-        return self.draft.snapshot.of(np.concatenate([np.empty(0, int), *ids]))
 
     def leading(self) -> Mask:
         """Those with all the words in one passage, unless they are common and there by the way."""
@@ -133,7 +127,8 @@ class Mentions:
             (near, by_the_way * NEARLY),
         ):
             if len(rows):
-                self.gains.append((np.setdiff1d(rows[:, Column.PHOTO], counted), gain))
+                photos = np.setdiff1d(rows[:, Column.PHOTO], counted)
+                self.gains.append(Gain(photos, gain, is_firm=word.is_rare))
                 counted = np.concatenate([counted, rows[:, Column.PHOTO]])
 
     def _share(self, worth: float) -> float:
@@ -159,16 +154,15 @@ class Mentions:
         return sum(set(word.terms) <= held for word in self.words), len(held & self.terms)
 
     def _excerpt(self, text: str) -> str:
-        if len(words := text.split()) <= 2 * EXCERPT_WORDS:
-            return text
+        words = text.split()
         at = next((n for n, word in enumerate(words) if terms.held(word) & self.terms), 0)
-        start, end = max(at - EXCERPT_WORDS, 0), at + EXCERPT_WORDS + 1
+        start, end = max(at - WORDS_BEFORE, 0), at + WORDS_AFTER + 1
         return "…" * (start > 0) + " ".join(words[start:end]) + "…" * (end < len(words))
 
 
 def _rows(draft: Draft, wanted: passages.Wanted) -> Ints:
     """Those that the user may know of."""
-    rows = passages.matching(wanted, draft.snapshot.clock.revision)
+    rows: Ints = passages.matching(wanted, draft.snapshot.clock.revision)
     rows = rows[rows[:, Column.PHOTO] < draft.snapshot.size]
     rows = rows[draft.scope.members[rows[:, Column.PHOTO]]]
     if (is_folder := rows[:, Column.KIND] == Kind.FOLDER).any():

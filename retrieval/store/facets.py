@@ -100,18 +100,22 @@ class Facet:
 
     def counts(self, codes: list[int], among: Mask) -> list[int]:
         running = np.append(0, among[self._photos_of(codes, len(among))].cumsum())
-        ends = np.cumsum([0, *(self._starts[code + 1] - self._starts[code] for code in codes)])
+        ends = np.append(0, self._lengths(codes).cumsum())
         return list(np.diff(running[ends]).tolist())
 
     def _photos_of(self, codes: list[int], size: int) -> Ints:
         """One newer than the caller's masks becomes 0, which is no photo's id."""
-        runs = (self.photos[self._starts[code] : self._starts[code + 1]] for code in codes)
-        ids = np.concatenate([self.photos[:0], *runs])
+        starts, lengths = self._starts[codes], self._lengths(codes)
+        steps = np.repeat(starts - (lengths.cumsum() - lengths), lengths)
+        ids = self.photos[steps + np.arange(len(steps))]
         return np.where(ids < size, ids, 0)
 
+    def _lengths(self, codes: list[int]) -> Ints:
+        return np.asarray(self._starts[1:][codes] - self._starts[codes])
+
     @once
-    def _starts(self) -> list[int]:
-        return list(self.codes.searchsorted(np.arange(len(self.names.spellings) + 1)).tolist())
+    def _starts(self) -> Ints:
+        return self.codes.searchsorted(np.arange(len(self.names.spellings) + 1))
 
 
 def read(snapshot: Snapshot, kind: str) -> Facet:
@@ -133,7 +137,7 @@ def read(snapshot: Snapshot, kind: str) -> Facet:
         for pk, value in pairs
         for name in source.names(value)
     )
-    new = np.fromiter(coded, np.dtype((np.int32, 2)))
+    new: Ints = np.fromiter(coded, np.dtype((np.int32, 2)))
     unchanged = ~np.isin(kept.photos, changed or [])
     codes = np.concatenate([kept.codes[unchanged], new[:, 0]])
     photos = np.concatenate([kept.photos[unchanged], new[:, 1]])

@@ -40,7 +40,7 @@ SECRETS = {
     "people": ["Zephyrine"],
     "place": "Kyoto",
     "rating": 5,
-    "taken": "2019-07-14",
+    "taken_at": "2019-07-14",
 }
 
 

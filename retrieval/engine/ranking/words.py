@@ -1,6 +1,7 @@
 """Search by words, and away from words, through the text tower."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -8,9 +9,6 @@ from retrieval.engine.arrays import Floats, Ints, Mask
 from retrieval.engine.index.probe import Probe
 from retrieval.engine.ranking.cue import Contributions, Cue
 from retrieval.engine.space import Points, Space, typical_space
-
-# What a rare word gains, or half of the words in a caption.
-PARTLY = 0.5
 
 
 class Words(Cue):
@@ -29,7 +27,7 @@ class Words(Cue):
 
     def study(self, candidates: Points) -> None:
         self.best = self.cosines(candidates).max(initial=0)
-        strongest = self._traces(candidates).max(initial=0)
+        strongest = self.traces(candidates).max(initial=0)
         self.least_trace = max(self.thresholds.words_trace, self.SHARE_OF_STRONGEST * strongest)
 
     def contributions(self, photos: Points) -> Contributions:
@@ -45,49 +43,70 @@ class Words(Cue):
         return (self.cosines(photos) >= least) & (self.best >= self.thresholds.words_least_best)
 
     def admits(self, photos: Points) -> Mask:
-        return (self._traces(photos) >= self.least_trace) | self.matches(photos)
+        return (self.traces(photos) >= self.least_trace) | self.matches(photos)
 
     def cosines(self, photos: Points) -> Floats:
         return np.asarray(photos.vectors.semantic @ self.text)
 
-    def _traces(self, photos: Points) -> Floats:
+    def traces(self, photos: Points) -> Floats:
         """Against typical photos and not the scope, in which every photo may show the thing."""
         usual = typical_space(self.space.recipe).mean_of("semantic") @ self.direction
         scores = photos.vectors.semantic @ self.direction - usual
         return np.asarray(scores * photos.vectors.has("semantic"))
 
 
+@dataclass(frozen=True)
+class Gain:
+    """What some photos earn by having one word in their text."""
+
+    photos: Ints
+    amount: float
+    # Otherwise it is earned in full only with the other words, in the text or in the look.
+    is_firm: bool = False
+
+
 class Mentioned(Cue):
     """The look of some words, and what photos gain by having them in their text."""
 
     components = Words.components
+    # The share of a gain that is left to a photo which has no trace of the look.
+    LEAST_SHARE = 0.2
+    # From this trace on, it is earned in full.
+    CLEAR_TRACE = 0.5
 
-    def __init__(
-        self, look: Words, gains: Callable[[Ints], Floats], favoured: Mask, complete: Mask
-    ) -> None:
+    def __init__(self, look: Words, gains: Sequence[Gain], complete: Mask) -> None:
         """A photo is `complete` if its text has all the words."""
         self.look = look
         self.gains = gains
-        self.favoured = favoured
         self.complete = complete
         self.lifts_matches = bool(complete.any())
+        self.favoured = np.zeros_like(complete)
+        self.favoured[np.concatenate([gain.photos for gain in gains])] = True
 
     def study(self, candidates: Points) -> None:
         self.look.study(candidates)
 
     def contributions(self, photos: Points) -> Contributions:
-        return {**self.look.contributions(photos), "text": self.gains(photos.ids)}
+        share = np.maximum(self.look.traces(photos) / self.CLEAR_TRACE, self.complete[photos.ids])
+        doubtful = share.clip(self.LEAST_SHARE, 1) * self._gained(photos, is_firm=False)
+        text = doubtful + self._gained(photos, is_firm=True)
+        return {**self.look.contributions(photos), "text": text}
 
     def probe(self) -> Probe:
         return self.look.probe()
 
     def matches(self, photos: Points) -> Mask:
-        """Where the text has some words, the look need only have a trace of them all."""
-        partly = (self.gains(photos.ids) >= PARTLY) & self.look.admits(photos)
+        """Where the text has a rare word, the look need only have a trace of them all."""
+        partly = (self._gained(photos, is_firm=True) >= 1) & self.look.admits(photos)
         return np.asarray(self.look.matches(photos) | self.complete[photos.ids] | partly)
 
     def admits(self, photos: Points) -> Mask:
         return np.asarray(self.look.admits(photos) | self.complete[photos.ids])
+
+    def _gained(self, photos: Points, is_firm: bool) -> Floats:
+        own = (gain for gain in self.gains if gain.is_firm == is_firm)
+        amounts = (gain.amount * np.isin(photos.ids, gain.photos) for gain in own)
+        return np.asarray(sum(amounts, np.zeros(len(photos))))
 
 
 class CounterWords(Cue):

@@ -14,6 +14,7 @@ CLAUSES: list[type[Clause]] = [
     for clause in [
         "hints:Hints",
         "words:Words",
+        "unwanted_words:UnwantedWords",
         "examples:Examples",
         "unwanted_examples:UnwantedExamples",
         "similar_region:SimilarRegion",
@@ -31,6 +32,5 @@ CLAUSES: list[type[Clause]] = [
         "camera:Camera",
         "tags:Tags",
         "albums:Albums",
-        "unwanted_words:UnwantedWords",
     ]
 ]

@@ -109,6 +109,8 @@ def _members(draft: Draft, kind: str, value: str) -> Mask:
     if kind == "category":
         category = Category.objects.filter(pk=int(value)).first()
         return draft.lexicon.in_category(category) if category else draft.nothing()
+    if kind == "place":
+        return draft.lexicon.taken_at(value)
     names = draft.lexicon.facet(kind).names
-    codes = names.exactly if kind in {"place", "tag"} else names.containing
+    codes = names.exactly if kind == "tag" else names.containing
     return draft.lexicon.photos_with(kind, codes(fold(value)))

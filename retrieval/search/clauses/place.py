@@ -101,7 +101,7 @@ def _is_sure(phrase: Phrase) -> bool:
 
 def _taken_in(lexicon: Lexicon, text: str) -> Mask:
     name = _first_known(lexicon, _names(text) + gazetteer.english_names(text))
-    return lexicon.photos_with("place", lexicon.facet("place").names.exactly(fold(name)))
+    return lexicon.taken_at(name)
 
 
 def _marks(lexicon: Lexicon, photo_ids: list[int]) -> dict[int, Mark]:

@@ -23,7 +23,7 @@ from retrieval.search import fields
 from retrieval.search.clause import Chip, Clause
 from retrieval.search.draft import Draft, Mark, Terms
 from retrieval.search.reading import Reading
-from retrieval.search.region_conditions import PLACES, RegionCondition, region_conditions
+from retrieval.search.region_conditions import PLACES, QUALIFIER, RegionCondition, region_conditions
 from retrieval.store import parts
 
 
@@ -55,6 +55,8 @@ class Regions(Clause):
     @classmethod
     def recognise(cls, typed: str, reading: Reading) -> str:
         """Takes all or nothing: "sky + water" is about regions, and "sky and water" just words."""
+        if not QUALIFIER.search(typed):
+            return typed
         with suppress(ValidationError):
             found = region_conditions(typed, regions.searchable_keywords())
             is_qualified = any(each.absent or each.area or each.place for each in found)

@@ -1,6 +1,5 @@
 """Words for what to rank lower, typed as in “beach -people”."""
 
-import re
 from dataclasses import dataclass
 
 from rest_framework import serializers
@@ -13,10 +12,9 @@ from retrieval.search.clause import Clause
 from retrieval.search.clauses.words import NAME_BONUS
 from retrieval.search.draft import Draft, Terms
 from retrieval.search.reading import Reading
+from retrieval.search.sentence import MINUS
 from retrieval.search.wording import named
 from retrieval.store import encoders
-
-MINUS = re.compile(r'(?<!\S)[-−–](?:["“]([^"”]+)["”]|([^\W\d]\S*))')
 
 
 def _check_count(text: str) -> None:

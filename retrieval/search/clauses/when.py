@@ -18,8 +18,6 @@ from retrieval.search.reading import Reading
 from retrieval.search.sentence import FUNCTION_WORDS
 from retrieval.search.wording import Kind, named
 
-VERBS = {"may", "march"}
-
 
 @dataclass(frozen=True)
 class When(Clause):
@@ -75,9 +73,6 @@ class When(Clause):
 def _may_be_meant(lexicon: Lexicon, found: periods.Found, sentence: str) -> bool:
     """A bare year or month counts only if there are photos of it, and none of someone so called."""
     words = sentence[found.start : found.end]
-    is_capitalised = words.istitle() and (found.start > 0 or words == sentence)
-    if words.lower() in VERBS and not is_capitalised:
-        return False
     namesakes = lexicon.spellings("person", lexicon.facet("person").names.containing(fold(words)))
     return not namesakes and bool(lexicon.taken_in(found.period).any())
 

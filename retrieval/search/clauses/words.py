@@ -79,5 +79,5 @@ class Words(Clause):
         look = words.Words(vector, draft.scope.space)
         if not mentions.gains:
             return Terms(cues=[look])
-        both = words.Mentioned(look, mentions.scores, mentions.favoured(), mentions.complete)
+        both = words.Mentioned(look, mentions.gains, mentions.complete)
         return Terms(cues=[both], bands=bands, marks=mentions.marks)

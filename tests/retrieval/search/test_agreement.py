@@ -77,6 +77,7 @@ def samples(garage):
             {"text": "a giraffe"},
             {"text": "red pet"},
         ],
+        "UnwantedWords": [{"exclude_text": "red"}, {"exclude_text": "pet, espresso"}],
         "Examples": [
             {"examples": [garage["red-0"]]},
             {"examples": [garage["cat-0"]], "method": "feature2"},
@@ -97,7 +98,6 @@ def samples(garage):
         "Camera": [{"camera": "acme"}],
         "Tags": [{"tags": ["pet"]}],
         "Albums": [{"albums": [garage.id]}],
-        "UnwantedWords": [{"exclude_text": "red"}, {"exclude_text": "pet, espresso"}],
     }
 
 
@@ -122,7 +122,7 @@ def test_every_account_of_the_good_matches_agrees(owner, garage, is_trained):
         query = {"strategy": chance.choice(["default", "default", "mars", "rocchio"])}
         for clause in [
             first,
-            *chance.sample([*list(offered)[1:7], "UnwantedWords"], chance.randrange(3)),
+            *chance.sample(list(offered)[1:8], chance.randrange(3)),
         ]:
             query |= chance.choice(offered[clause])
         path = f"searches/{(untaught := owner.search(**query))['id']}/"

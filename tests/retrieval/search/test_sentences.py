@@ -1,8 +1,7 @@
+import random
 from urllib.parse import urlencode
 
 import pytest
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
 
 from tests import pictures
 from tests.described import KYOTO, LISBON, located
@@ -144,6 +143,8 @@ def test_tags_albums_ratings_and_cameras_filter_only_where_the_sentence_is_sure(
         "a 5 star hotel": {"text": "a 5 star hotel"},
         "rocket shot on my iphone": {"text": "rocket", "camera": "iPhone"},
         "iphone 12 rocket": {"text": "rocket", "camera": "iPhone 12"},
+        'cat -Lisbon -"Anna Smith"': {"text": "cat", "exclude_text": "Lisbon, Anna Smith"},
+        "sky + water in Lisbon": {"regions": ["sky", "water"], "place": "Lisbon"},
         "an apple": {"text": "an apple"},
         "2019 cat": {"text": "2019 cat", "hints": ["date:2019"]},
     }.items():
@@ -218,50 +219,30 @@ def test_a_hint_goes_when_its_words_do(owner, travels):
     assert owner.search(q="coffee", hints=["place:Nice"])["query"] == {"text": "coffee"}
 
 
-@settings(max_examples=40, suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(
-    st.lists(
-        st.sampled_from(
-            [
-                "Anna",
-                "or",
-                "and",
-                "with",
-                "in",
-                "the",
-                "Lisbon",
-                "nice",
-                ",",
-                '"',
-                "-",
-                "#",
-                "album",
-                "tagged",
-                "5",
-                "stars",
-                "2019",
-                "May",
-                "Rose",
-                "'s",
-                "category",
-                "shot",
-                "on",
-                "の",
-                "photos",
-                "of",
-                "*",
-                ":",
-                "(",
-                "\\",
-                "road",
-                "trip",
-            ]
-        ),
-        max_size=8,
-    ),
-    st.sampled_from([" ", ""]),
-)
-def test_any_sentence_is_read(owner, family, words, joint):
-    typed = joint.join(words)
-    assert set(ids(owner.search(q=typed))) <= set(family.values())
-    assert len(owner.get(f"suggestions/?{urlencode({'q': typed})}")["results"]) <= 8
+def test_any_sentence_is_read(owner, family):
+    pieces = [
+        "Anna", "or", "and", "with", "in", "the", "Lisbon", "nice", ",", '"', "-", "#", "album",
+        "tagged", "5", "stars", "2019", "May", "Rose", "'s", "category", "shot", "on", "の",
+        "photos", "of", "*", ":", "(", "\\", "road", "trip",
+    ]  # fmt: skip
+    chance = random.Random(1)
+    for _ in range(40):
+        typed = chance.choice(["", " ", " "]).join(chance.choices(pieces, k=chance.randrange(9)))
+        assert set(ids(owner.search(q=typed))) <= set(family.values())
+        assert len(owner.get(f"suggestions/?{urlencode({'q': typed})}")["results"]) <= 8
+
+
+def test_a_city_includes_the_town_across_its_river(owner):
+    shots = {"porto": (41.1496, -8.611), "gaia": (41.125, -8.61), "braga": (41.55, -8.42)}
+    shots |= {"boston": (42.3584, -71.0598), "cambridge": (42.3751, -71.1056)}
+    album = owner.album(
+        {
+            name: pictures.encoded(
+                pictures.view("cat", number), exif=located(where, "2019:01:01 12:00:00")
+            )
+            for number, (name, where) in enumerate(shots.items())
+        }
+    )
+    assert owner.photo(album["cambridge"])["place"].startswith("Cambridge")
+    assert set(album.names(owner.search(q="in Boston"))) == {"boston", "cambridge"}
+    assert set(album.names(owner.search(q="in Porto"))) == {"porto", "gaia"}

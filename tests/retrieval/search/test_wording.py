@@ -63,7 +63,7 @@ def test_a_caption_and_the_look_rank_together_and_the_result_says_why(owner, nam
     reply = owner.search(text="coffee reunion")
     assert named.names(reply)[0] == "coffee-1"
     assert reply["results"][0]["reasons"] == [
-        {"label": "Caption", "text": "…seven eight nine ten at the reunion of the class"}
+        {"label": "Caption", "text": "…the reunion of the class"}
     ]
     describe(owner, named["cat-2"], caption="")
     assert named.names(good(owner.search(text="reunions"))) == ["coffee-1"]
