@@ -8,7 +8,7 @@ import django
 
 import cbirsite  # noqa: F401 (it names the settings)
 
-SECTIONS = ["indexing", "scale", "quality", "parsers", "folders"]
+SECTIONS = ["indexing", "scale", "quality", "parsers", "folders", "reading"]
 
 
 def main() -> None:
@@ -26,6 +26,10 @@ def main() -> None:
         help="folders of small JPEGs; for quality, with a subfolder per class",
     )
     parser.add_argument("--camera", type=Path, help="a folder of 12-megapixel JPEGs")
+    parser.add_argument(
+        "--documents", type=Path, help="for reading: a folder with images/ and queries.json"
+    )
+    parser.add_argument("--sample", type=int, default=300, help="for reading: how many photos")
     parser.add_argument("--sizes", type=int, nargs="*", default=[1000, 10_000, 100_000, 1_000_000])
     parser.add_argument(
         "--work",

@@ -7,6 +7,7 @@ import numpy as np
 from PIL import Image
 
 from gallery.imaging import memory
+from gallery.imaging.decoding import Size, decode
 from gallery.imaging.opening import NotAPhotoError, open_photo
 from retrieval.engine.arrays import halves
 from retrieval.engine.jpeg.categories import category_key
@@ -14,6 +15,8 @@ from retrieval.engine.jpeg.coefficients import read_luminance
 
 # All of a JPEG's coefficients are held at once, twice over.
 MOST_STREAM_PIXELS = 64_000_000
+# All of a phone's usual photo, in which the smallest print on a sheet of paper is legible.
+MOST_READ_PIXELS = 12_600_000
 
 
 def stream_key(file: IO[bytes]) -> bytes:
@@ -25,6 +28,16 @@ def stream_key(file: IO[bytes]) -> bytes:
         memory.reserve(3 * file.seek(0, io.SEEK_END) + 14 * pixels)
         file.seek(0)
         return halves(category_key(read_luminance(file.read()).blocks))
+
+
+def picture_to_read(file: IO[bytes]) -> Image.Image:
+    """Limited by its area and not its sides, so that a long screenshot stays legible."""
+
+    def fit(size: Size) -> Size:
+        scale = min(1, (MOST_READ_PIXELS / (size[0] * size[1])) ** 0.5)
+        return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
+
+    return decode(file, fit)[0]
 
 
 def mask(file: IO[bytes], side: int) -> np.ndarray:

@@ -24,6 +24,7 @@ urlpatterns = [
     path("searches/", browse.history_page, name="history"),
     path("duplicates/", browse.duplicates_page, name="duplicates"),
     path("photos/<int:pk>/seen/", browse.seen, name="photo-seen"),
+    path("photos/<int:pk>/text/", browse.transcript, name="photo-text"),
     path("photos/<int:pk>/decoding/", browse.decoding, name="photo-decoding"),
     path("photos/<int:pk>/regions/", browse.region_picker, name="photo-regions"),
     path("curate/", curate.bench, name="workbench"),

@@ -7,6 +7,8 @@ import tempfile
 
 os.environ["CBIR_DATA_DIR"] = tempfile.mkdtemp(prefix="cbirsite-test-")
 atexit.register(shutil.rmtree, os.environ["CBIR_DATA_DIR"], ignore_errors=True)
+# Few tests are about text, and those turn it on. The test servers inherit this.
+os.environ["CBIR_READ_TEXT"] = "0"
 if not os.environ.get("CBIR_TEST_SERVICES"):
     # A developer's own database and bucket are never the tests'.
     for name in ("DATABASE_URL", "REDIS_URL", "CBIR_S3_BUCKET", "CBIR_PUBLIC_URL"):

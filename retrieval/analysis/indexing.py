@@ -65,7 +65,7 @@ def index_waiting(on_batch: Callable[[], object] = lambda: None, only: Q | None 
 
 
 def _paced(pace: Pace) -> list[StageKind]:
-    return [stage for stage in STAGES if stage.pace == pace]
+    return [stage for stage in STAGES if stage.pace == pace and stage.is_on()]
 
 
 def _is_huge(photo: Photo) -> bool:
@@ -136,6 +136,8 @@ def _hand_over(dossiers: Sequence[Dossier], photos: QuerySet[Photo], is_ready: b
     """Records what these photos have, and leaves the rest to refining."""
     ids = [dossier.photo.pk for dossier in dossiers]
     versions.record(_paced(Pace.QUICK) + _paced(Pace.SLOW), ids)
+    for kind in (each for each in STAGES if not each.is_on()):
+        versions.retract(kind, photos)  # An edited file's photo may have had it.
     steps.drop(_paced(Pace.QUICK), ids)
     Step.objects.filter(photo__in=ids, status=Status.FAILED).delete()
     for dossier in dossiers:

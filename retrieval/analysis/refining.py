@@ -42,7 +42,7 @@ def refine_until(must_yield: Callable[[], bool]) -> None:
     def may_go_on() -> bool:
         return not (leases.stopping.is_set() or must_yield())
 
-    with _refiner() as refiner:
+    with _resting_after(), _refiner() as refiner:
         has_worked = True
         while has_worked and may_go_on():
             steps.schedule()
@@ -134,6 +134,8 @@ class _Refiner:
         """False if there was none to run."""
         threads, started = _threads(), time.monotonic()
         size = 1 if kind.is_serial else max(threads, self.sizes.get(kind, 0))
+        if kind.most_per_thread:
+            size = min(size, threads * kind.most_per_thread)
         upcoming = _next_steps(kind, photos or Q(), size)
         if not (upcoming and kind.can_refine()):
             return False
@@ -176,6 +178,15 @@ class _Refiner:
 def _refiner() -> Iterator[_Refiner]:
     with leases.Lease(Step).kept_alive() as lease, ThreadPoolExecutor(settings.CORES) as pool:
         yield _Refiner(lease, pool)
+
+
+@contextmanager
+def _resting_after() -> Iterator[None]:
+    try:
+        yield
+    finally:
+        for kind in STAGES:
+            kind.rest()
 
 
 def _is_queued(kind: StageKind) -> bool:

@@ -63,6 +63,8 @@ class Stage(ABC, Generic[T]):
     is_serial: ClassVar[bool] = False
     # The field of a photo whose highest values are refined first: by default, the latest photos.
     priority: ClassVar[F] = F("pk")
+    # Bounds a batch of refining, where one photo can take far longer than those before it.
+    most_per_thread: ClassVar[int | None] = None
 
     def __init__(self, photos: Sequence[Photo]) -> None:
         """Reads what `compute` needs from the database."""
@@ -85,13 +87,8 @@ class Stage(ABC, Generic[T]):
 
         By default a result is bytes, and is kept as a `Finding`.
         """
-        old = self.load([photo.pk for photo in results])
-        new = {photo.pk: value for photo, value in results.items() if value != old.get(photo.pk)}
-        Finding.objects.filter(stage=self.name, photo__in=new).delete()
-        Finding.objects.bulk_create(
-            Finding(photo_id=pk, stage=self.name, value=cast(bytes, new[pk])) for pk in new
-        )
-        return new.keys()
+        values = {photo.pk: cast(bytes, value) for photo, value in results.items()}
+        return findings.write(self.name, values)
 
     @classmethod
     def load(cls, photo_ids: Collection[int]) -> Mapping[int, T]:
@@ -109,9 +106,18 @@ class Stage(ABC, Generic[T]):
         return None
 
     @classmethod
+    def is_on(cls) -> bool:
+        """While a slow stage is off no photo waits for it, and its results stay."""
+        return True
+
+    @classmethod
     def can_refine(cls) -> bool:
         """False while this worker lacks something that it needs."""
-        return True
+        return cls.is_on()
+
+    @classmethod  # noqa: B027
+    def rest(cls) -> None:
+        """Refining has stopped for now. Lets go of whatever it holds in memory."""
 
 
 StageKind = type[Stage[Any]]

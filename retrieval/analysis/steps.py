@@ -54,7 +54,10 @@ def schedule() -> None:
                 promised = versions.updated(text, versions.current(behind))
                 Analysis.objects.filter(versions=text).update(versions=promised)
     for stage in STAGES:
-        schedule_demand(stage)
+        if stage.is_on():
+            schedule_demand(stage)
+        else:
+            _withdraw(stage)
 
 
 def schedule_demand(stage: StageKind) -> bool:
@@ -142,6 +145,17 @@ def forget(photo: Photo) -> None:
         stage.forget(photo)
     Step.objects.filter(photo=photo).delete()
     settle([photo.pk])
+
+
+def _withdraw(stage: StageKind) -> None:
+    """Takes the steps of a stage that is off out of the queue, until it is on again."""
+    queued = Step.objects.filter(stage=stage.name)
+    if queued.exists():
+        with recounting(photos := Photo.objects.filter(pk__in=queued.values("photo"))):
+            versions.retract(stage, photos)
+            others = Step.objects.filter(photo=OuterRef("pk"), status=Status.PENDING)
+            photos.filter(~Exists(others.exclude(stage=stage.name))).update(refining=False)
+        queued.delete()
 
 
 def _put_aside(stage: StageKind, photo: Photo, **state: object) -> None:

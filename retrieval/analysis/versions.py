@@ -3,9 +3,11 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
+from django.db.models import QuerySet
 from more_itertools import map_reduce
 
 from gallery.batches import inline
+from gallery.models import Photo
 from retrieval.analysis.stage import Pace, StageKind
 from retrieval.models import Analysis
 from retrieval.store import signatures
@@ -33,8 +35,14 @@ def updated(text: str, versions: Mapping[str, Version]) -> str:
     return " ".join(f"{name}:{number}:{recipe}" for name, (number, recipe) in merged)
 
 
+def without(text: str, stage: StageKind) -> str:
+    return updated("", {name: had for name, had in read(text).items() if name != stage.name})
+
+
 def is_behind(had: Mapping[str, Version], stage: StageKind, follow_recipe: bool) -> bool:
     """A higher number is a newer worker's, and is left as it is."""
+    if not stage.is_on():
+        return False
     if stage.name not in had:
         return stage.pace != Pace.ON_DEMAND
     theirs, ours = had[stage.name], current([stage])[stage.name]
@@ -62,3 +70,10 @@ def record(stages: Iterable[StageKind], photo_ids: Collection[int]) -> None:
     Analysis.objects.bulk_create(
         Analysis(pk=pk, versions=first) for pk in photo_ids if pk not in had
     )
+
+
+def retract(stage: StageKind, photos: QuerySet[Photo]) -> None:
+    """Records that these lack the stage, so that they are behind whenever it is on."""
+    rows = Analysis.objects.filter(pk__in=photos.values("pk"), versions__contains=f"{stage.name}:")
+    for text in list(rows.values_list("versions", flat=True).distinct()):
+        rows.filter(versions=text).update(versions=without(text, stage))

@@ -1,6 +1,7 @@
 """What has been computed about one photo."""
 
 from dataclasses import asdict
+from typing import get_args
 
 from django.http import Http404, HttpResponse
 from drf_spectacular.utils import extend_schema
@@ -12,7 +13,8 @@ from rest_framework.response import Response
 from gallery import access, limits
 from gallery.api import common
 from gallery.api.common import Changed, File, In, Out, binary, page_of
-from retrieval.analysis import anatomy, regions
+from retrieval.analysis import anatomy, regions, transcripts
+from retrieval.api.searches import WhereOut
 from retrieval.curation import region_labels
 from retrieval.engine.jpeg.progressive import LEVELS
 
@@ -54,6 +56,19 @@ class CurvesOut(Out):
         child=numbers(allow_null=True),
         help_text="Per level, for 1 to 64 coefficients; null where exact.",
     )
+
+
+class LineOut(Out):
+    text = serializers.CharField()
+    box = WhereOut()
+
+
+class TranscriptOut(Out):
+    status = serializers.ChoiceField(
+        get_args(transcripts.State), help_text="Unless it is `read`, there are no lines."
+    )
+    text = serializers.CharField(allow_blank=True, help_text="The lines, with newlines between.")
+    lines = LineOut(many=True)
 
 
 class DecodingIn(In):
@@ -118,6 +133,13 @@ class AnalysisViewSet(common.ViewSet):
         photo, body = access.photo(user, pk), RegionLabelIn.read(request.data)
         region_labels.label(user, photo.pk, {body["region"]: body["keyword"]})
         return self.regions(request, pk)
+
+    @extend_schema(responses=TranscriptOut)
+    @action(detail=True)
+    def text(self, request: Request, pk: int) -> Response:
+        """The text that was read in it, in reading order."""
+        photo = access.photo(access.signed_in(request), pk)
+        return Response(TranscriptOut(transcripts.of_photo(photo)).data)
 
     @extend_schema(parameters=[DecodingIn], responses=binary(common.PNG))
     @action(detail=True)

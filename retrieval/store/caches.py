@@ -33,9 +33,12 @@ class Cache:
         """Decorates the one function whose results it holds. Threads share a call under way."""
         return cast(Callable[P, T], cached(self._entries, condition=self._condition)(function))
 
-    def clear(self) -> None:
+    def clear(self) -> bool:
+        """False if it held nothing."""
         with self._condition:
+            held = bool(self._entries)
             self._entries.clear()
+            return held
 
 
 # Sets of photos, in bytes. Each is patched with the photos changed since its revision.
@@ -56,6 +59,9 @@ IMAGE_ENCODERS = Cache(2)  # one for each number of threads
 TEXT_ENCODER = Cache(1)
 TEXT_VECTORS = Cache(1000)
 MODEL_CHECKSUMS = Cache(4)
+
+# The models that read text, until refining stops.
+READER = Cache(1)
 
 
 def forget_library() -> None:

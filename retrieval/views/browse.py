@@ -9,7 +9,7 @@ from more_itertools import flatten
 
 from gallery import access
 from gallery.views.grids import number
-from retrieval.analysis import anatomy, duplicates, regions
+from retrieval.analysis import anatomy, duplicates, regions, transcripts
 from retrieval.curation import region_labels
 from retrieval.search import history, suggestions
 from retrieval.search.clauses.examples import Examples
@@ -81,6 +81,12 @@ def seen(request: HttpRequest, pk: int) -> HttpResponse:
             ),
         }
     return render(request, "search/_seen.html", context)
+
+
+def transcript(request: HttpRequest, pk: int) -> HttpResponse:
+    photo = access.photo(access.signed_in(request), pk)
+    context = {"photo": photo, "transcript": transcripts.of_photo(photo)}
+    return render(request, "search/_transcript.html", context)
 
 
 def decoding(request: HttpRequest, pk: int) -> HttpResponse:

@@ -1,6 +1,6 @@
-// The photo page's tools: a box, regions, and the progressive decoder.
+// The photo page's tools: a box, regions, its text, and the progressive decoder.
 
-import { attempt, call, fetchPage, on } from "./api.js";
+import { attempt, call, fetchPage, on, say } from "./api.js";
 import { ask } from "./ask.js";
 
 const HINTS = {
@@ -90,6 +90,20 @@ on("click", "#label-region [data-keyword]", (button) => labelRegion(button.datas
 on("submit", "#label-region form", (form, event) => {
   event.preventDefault();
   return labelRegion(form.elements.keyword.value);
+});
+
+// Its text
+
+on("click", "[data-copy-text]", async () => {
+  const text = document.querySelector(".transcribed");
+  try {
+    await navigator.clipboard.writeText(text.textContent);
+  } catch {
+    // A site on plain HTTP, as in a home network, has no such clipboard.
+    getSelection().selectAllChildren(text);
+    if (!document.execCommand("copy")) return say("The text is selected, for you to copy.");
+  }
+  say("Copied.");
 });
 
 // The progressive decoder

@@ -40,7 +40,7 @@ NEEDS = {
         api:photo-preview api:photo-original api:photo-sidecar
         api:photo-download POST:api:search-list
         api:analysis-signature GET:api:analysis-regions api:analysis-progressive
-        api:analysis-psnr api:album-subfolders""",
+        api:analysis-psnr api:analysis-text photo-text api:album-subfolders""",
     "editor": """
         POST:api:album-photos api:album-add api:album-collect api:album-remove api:album-move
         api:album-label-folders PATCH:api:photo-detail api:photo-tag api:photo-describe

@@ -11,7 +11,7 @@ import pytest
 from django.db.migrations.loader import MigrationLoader
 
 from gallery.migrating import OWN_APPS, SafeMigration
-from tests import described, pictures, releases, services
+from tests import described, pictures, releases, services, writing
 from tests.conftest import require
 from tests.pictures import jpeg
 from tools.servers import Script, Site, until
@@ -23,7 +23,8 @@ FORMATS = {"format_1": "bf3ba1b"}
 @pytest.fixture(scope="module", params=FORMATS)
 def release(request, tmp_path_factory):
     code = releases.released(FORMATS[request.param], tmp_path_factory.mktemp("old"))
-    shutil.copy(described.__file__, code / "tests")
+    for helper in (described, writing):
+        shutil.copy(helper.__file__, code / "tests")
     return request.param, code
 
 
@@ -86,7 +87,7 @@ def opened(site, facts):
     script = Script(site.url, facts["token"])
     # No signature is computed again.
     waiting = {stage["name"] for stage in script.get("status/")["stages"] if stage["waiting"]}
-    assert waiting <= {"copies", "metadata", "renditions"}
+    assert waiting <= {"copies", "metadata", "picture_text", "renditions"}
     assert_shows(script, facts["seen"], facts["seen"])
     assert script.get(f"photos/{facts['photos']['cat-0']}/original/") == jpeg("cat")
     (new,) = script.upload(facts["albums"]["main"], {"new.jpg": jpeg("page")})
@@ -177,8 +178,11 @@ def test_a_released_library_opens_whole(model, release, next_release, tmp_path, 
         old.manage("backup", tmp_path / "backup")
 
         with Site(tmp_path / "data", **environment) as site:
+            del site.environment["CBIR_READ_TEXT"]
             assert run_script(site, "killed") > 1
             script = opened(site, facts)
+            read = script.get(f"photos/{facts['photos']['sign']}/text/")
+            assert read["text"].splitlines() == writing.SIGN
             check_what_format_1_did_not_record(site, script, facts, drive)
             searches = settled(script, facts["searches"])
 

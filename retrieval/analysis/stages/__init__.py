@@ -15,5 +15,6 @@ STAGES: list[StageKind] = [
         "fingerprints:Fingerprints",
         "copies:Copies",
         "stream_keys:StreamKeys",
+        "picture_text:PictureText",
     ]
 ]
