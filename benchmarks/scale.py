@@ -20,8 +20,8 @@ from benchmarks.measuring import median_ms, megabytes, row, seconds, site_at, ta
 from gallery import accounts
 from gallery.models import Photo
 from retrieval.models import Signature
+from retrieval.search.parsing import Parsing
 from retrieval.search.query import read_form
-from retrieval.search.reading import Reading
 from retrieval.store import index
 from tools.servers import Script, Site
 
@@ -105,7 +105,7 @@ def _searches(script: Script, user: User, ids: list[int], size: int) -> dict[str
             lambda: script.post("searches/", q=memories.sentence(chance), limit=20), 31
         ),
         "Reading that sentence, ms": median_ms(
-            lambda: read_form(memories.sentence(chance), Reading(user, QueryDict(mutable=True))), 31
+            lambda: read_form(memories.sentence(chance), Parsing(user, QueryDict(mutable=True))), 31
         ),
         "Suggestions, ms": median_ms(
             lambda: script.get(f"suggestions/?q=a bus in {chance.choice(ascii_lowercase)}"), 31

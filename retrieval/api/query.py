@@ -20,8 +20,8 @@ from retrieval.engine.ranking.ranker import STRATEGIES
 from retrieval.engine.ranking.weights import PRESETS
 from retrieval.search.clauses import CLAUSES
 from retrieval.search.fields import Number, text
+from retrieval.search.parsing import Parsing
 from retrieval.search.query import Query, read_form
-from retrieval.search.reading import Reading
 
 SORTS = ["relevance", "newest", "oldest"]
 
@@ -111,7 +111,7 @@ def read_query(user: User, data: Any, language: str = "en") -> Query:
             form[name] = given.pop(name)
         for name in given.keys() & {"regions", "people", "tags", "hints"}:
             form.setlist(name, given.pop(name))
-        read_form(sentence, Reading(user, form, language))
+        read_form(sentence, Parsing(user, form, language))
         given = QueryIn.read(form) | given
     return Query.from_api(user, given)
 

@@ -9,7 +9,7 @@ from django.contrib.auth.models import User
 from rest_framework import serializers
 
 from retrieval.search.draft import Draft, Terms
-from retrieval.search.reading import Reading
+from retrieval.search.parsing import Parsing
 
 _INPUT_TYPES = {
     serializers.BooleanField: "checkbox",
@@ -67,7 +67,7 @@ class Clause(ABC):
     def resolve(self, draft: Draft) -> Terms: ...
 
     @classmethod
-    def recognise(cls, typed: str, reading: Reading) -> str:
+    def recognise(cls, typed: str, parsing: Parsing) -> str:
         """Fills its API fields in the form, from the search box, or from controls that differ.
 
         Returns what is left of the `typed` text.

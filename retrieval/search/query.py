@@ -8,7 +8,7 @@ from django.contrib.auth.models import User
 
 from retrieval.search.clause import Clause
 from retrieval.search.clauses import CLAUSES
-from retrieval.search.reading import QUOTATION, Reading
+from retrieval.search.parsing import QUOTATION, Parsing
 
 C = TypeVar("C", bound=Clause)
 
@@ -88,13 +88,13 @@ class Query:
         return ", ".join(filter(None, [*phrases, *self.unknown])) or "All photos"
 
 
-def read_form(typed: str, reading: Reading) -> None:
+def read_form(typed: str, parsing: Parsing) -> None:
     """Turns what was `typed` in the search box, and the dialog's controls, into API fields."""
-    reading.quotations = QUOTED.findall(typed := typed.replace(QUOTATION, " "))
+    parsing.quotations = QUOTED.findall(typed := typed.replace(QUOTATION, " "))
     typed = QUOTED.sub(QUOTATION, typed)
     for kind in reversed(CLAUSES):
-        rest = kind.recognise(typed, reading)
-        reading.has_understood |= rest != typed
+        rest = kind.recognise(typed, parsing)
+        parsing.has_understood |= rest != typed
         typed = rest
 
 

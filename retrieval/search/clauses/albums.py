@@ -16,7 +16,7 @@ from gallery.places.spelling import fold
 from retrieval import limits
 from retrieval.search.clause import Chip, Clause
 from retrieval.search.draft import Draft, Terms
-from retrieval.search.reading import Reading
+from retrieval.search.parsing import Parsing
 from retrieval.search.sentence import FUNCTION_WORDS, Sentence
 
 LOST = "An album of this search has been deleted, or is no longer shared with you."
@@ -31,11 +31,11 @@ class Albums(Clause):
     kind = "album"
 
     @classmethod
-    def recognise(cls, typed: str, reading: Reading) -> str:
+    def recognise(cls, typed: str, parsing: Parsing) -> str:
         """An album is seldom all there is of a subject, so only the word "album" makes it sure."""
         if not typed.strip():
             return typed
-        sentence, albums = Sentence(typed), reading.lexicon.albums
+        sentence, albums = Sentence(typed), parsing.lexicon.albums
         by_name = defaultdict(list)
         for pk, (name, _) in albums.items():
             by_name[fold(name)].append(pk)
@@ -44,10 +44,10 @@ class Albums(Clause):
                 whole = phrase.with_next() if phrase.after == "album" else phrase
                 sentence.take(whole.with_lead({"album"}).with_lead({"in", "from"}))
                 for pk in ids:
-                    reading.add("albums", pk)
+                    parsing.add("albums", pk)
             elif phrase.text.lower() not in FUNCTION_WORDS:
                 for pk in ids:
-                    reading.hint("album", pk)
+                    parsing.hint("album", pk)
         return sentence.rest
 
     @classmethod

@@ -12,7 +12,7 @@ from retrieval.search import fields
 from retrieval.search.clause import Chip, Clause
 from retrieval.search.draft import Draft, Terms
 from retrieval.search.lexicon import Lexicon
-from retrieval.search.reading import Reading
+from retrieval.search.parsing import Parsing
 from retrieval.search.sentence import Phrase, Sentence
 
 VERBS = {"shot", "taken"}
@@ -35,20 +35,20 @@ class Camera(Clause):
     kind = "camera"
 
     @classmethod
-    def recognise(cls, typed: str, reading: Reading) -> str:
+    def recognise(cls, typed: str, parsing: Parsing) -> str:
         if not typed.strip():
             return typed
         sentence = Sentence(typed)
-        for phrase, name in sentence.find(partial(_camera_in, reading.lexicon)):
+        for phrase, name in sentence.find(partial(_camera_in, parsing.lexicon)):
             led = phrase.with_lead({"a", "an"}).with_lead({"on", "with", "from", "by"})
             is_model = phrase.last > phrase.first and any(map(str.isdecimal, name))
             if is_model or led.before in VERBS or (phrase.before == "my" and led != phrase):
-                reading.form["camera"] = name
+                parsing.form["camera"] = name
                 sentence.take(led.with_lead(VERBS))
                 break
             # "Apple" and "canon" are things too, and a camera may be what the photo shows.
             if phrase.is_capitalised or not phrase.is_ordinary or phrase.after == "photos":
-                reading.hint("camera", name)
+                parsing.hint("camera", name)
         return sentence.rest
 
     def chips(self, user: User) -> list[Chip]:

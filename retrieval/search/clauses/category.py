@@ -24,7 +24,7 @@ from retrieval.engine.ranking.plan import Band
 from retrieval.engine.ranking.words import Words
 from retrieval.search.clause import Chip, Clause, Control
 from retrieval.search.draft import REPRESENTATIVES, Draft, Mark, Terms
-from retrieval.search.reading import Reading
+from retrieval.search.parsing import Parsing
 from retrieval.search.sentence import Phrase, Sentence
 from retrieval.store import encoders, masks
 
@@ -55,22 +55,22 @@ class InCategory(Clause):
     kind = "category"
 
     @classmethod
-    def recognise(cls, typed: str, reading: Reading) -> str:
+    def recognise(cls, typed: str, parsing: Parsing) -> str:
         if not typed.strip():
             return typed
         categories = {spelling.fold(each.name): each for each in Category.objects.only("name")}
 
         def look_up(phrase: Phrase) -> Category | None:
             known = filter(None, map(categories.get, terms.forms(spelling.fold(phrase.text))))
-            return next((each for each in known if reading.lexicon.in_category(each).any()), None)
+            return next((each for each in known if parsing.lexicon.in_category(each).any()), None)
 
         sentence = Sentence(typed)
         for phrase, category in sentence.find(look_up) if categories else ():
             if phrase.before in {"category", "category:"}:
-                reading.form["category"] = category.name
+                parsing.form["category"] = category.name
                 sentence.take(phrase.with_lead({phrase.before}).with_lead({"in"}))
             else:
-                reading.hint("category", category.pk)
+                parsing.hint("category", category.pk)
         return sentence.rest
 
     def as_api(self) -> dict[str, Any]:

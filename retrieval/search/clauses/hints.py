@@ -17,7 +17,7 @@ from retrieval.engine.arrays import Mask
 from retrieval.search import periods
 from retrieval.search.clause import Chip, Clause
 from retrieval.search.draft import Draft, Hint, Mark, Reason, Terms
-from retrieval.search.reading import Reading
+from retrieval.search.parsing import Parsing
 from retrieval.search.wording import BY_THE_WAY
 
 CHIPS = {
@@ -50,12 +50,12 @@ class Hints(Clause):
     template = "search/clauses/hints.html"
 
     @classmethod
-    def recognise(cls, typed: str, reading: Reading) -> str:
+    def recognise(cls, typed: str, parsing: Parsing) -> str:
         """Other clauses have given them. Those whose words have been edited away go."""
-        if given := reading.form.getlist("hints")[-limits.CONDITIONS :]:
-            asked = set(terms.asked(reading.form.get("text", "")))
-            named = cls(given)._named(reading.user)
-            reading.form.setlist("hints", [hint for hint, _, name in named if _terms(name) & asked])
+        if given := parsing.form.getlist("hints")[-limits.CONDITIONS :]:
+            asked = set(terms.asked(parsing.form.get("text", "")))
+            named = cls(given)._named(parsing.user)
+            parsing.form.setlist("hints", [hint for hint, _, name in named if _terms(name) & asked])
         return typed
 
     def chips(self, user: User) -> list[Chip]:

@@ -19,7 +19,7 @@ from retrieval.search import fields
 from retrieval.search.clause import Chip, Clause, Control
 from retrieval.search.draft import Draft, Mark, Reason, Terms
 from retrieval.search.lexicon import Lexicon
-from retrieval.search.reading import Reading
+from retrieval.search.parsing import Parsing
 from retrieval.search.sentence import FUNCTION_WORDS, OR, Phrase, Sentence
 from retrieval.search.wording import named, words_in
 
@@ -44,24 +44,24 @@ class People(Clause):
     kind = "person"
 
     @classmethod
-    def recognise(cls, typed: str, reading: Reading) -> str:
-        if listed := reading.form.pop(CONTROL, [""])[0]:
-            reading.form.setlist("people", split_list(listed[: limits.CONDITIONS * NAME_LENGTH]))
-        if not (typed.strip() and reading.lexicon.facet("person").names.spellings):
+    def recognise(cls, typed: str, parsing: Parsing) -> str:
+        if listed := parsing.form.pop(CONTROL, [""])[0]:
+            parsing.form.setlist("people", split_list(listed[: limits.CONDITIONS * NAME_LENGTH]))
+        if not (typed.strip() and parsing.lexicon.facet("person").names.spellings):
             return typed
         sentence = Sentence(typed)
         sure: list[str] = []
-        for phrase, name in sentence.find(partial(_person_in, reading.lexicon)):
+        for phrase, name in sentence.find(partial(_person_in, parsing.lexicon)):
             if (joint := sentence.joint(phrase)) in OR:
                 sure[-1] += EITHER + name
             elif joint or _is_sure(phrase):
                 sure.append(name)
             else:
-                reading.hint("person", name)
+                parsing.hint("person", name)
                 continue
             sentence.take(phrase.with_lead(TITLES).with_lead({"with", "mit", "avec", "con"}))
         for name in sure:
-            reading.add("people", name)
+            parsing.add("people", name)
         return sentence.rest
 
     def chips(self, user: User) -> list[Chip]:

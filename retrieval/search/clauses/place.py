@@ -16,7 +16,7 @@ from retrieval.search import fields
 from retrieval.search.clause import Chip, Clause
 from retrieval.search.draft import Draft, Mark, Reason, Terms
 from retrieval.search.lexicon import Lexicon
-from retrieval.search.reading import Reading
+from retrieval.search.parsing import Parsing
 from retrieval.search.sentence import FUNCTION_WORDS, PREPOSITIONS, Phrase, Sentence
 from retrieval.search.wording import named
 
@@ -36,19 +36,19 @@ class Place(Clause):
     kind = "place"
 
     @classmethod
-    def recognise(cls, typed: str, reading: Reading) -> str:
-        if not (typed.strip() and reading.lexicon.facet("place").names.spellings):
+    def recognise(cls, typed: str, parsing: Parsing) -> str:
+        if not (typed.strip() and parsing.lexicon.facet("place").names.spellings):
             return typed
         sentence, sure = Sentence(typed), []
-        for phrase, name in sentence.find(partial(_place_in, reading)):
+        for phrase, name in sentence.find(partial(_place_in, parsing)):
             is_translated = fold(name) != fold(phrase.text)
             if is_translated or sentence.joint(phrase) is not None or _is_sure(phrase):
                 sure.append(name)
                 sentence.take(phrase.with_lead(PREPOSITIONS))
             else:
-                reading.hint("place", name)
+                parsing.hint("place", name)
         if sure:
-            reading.form["place"] = ", ".join(dict.fromkeys(sure))
+            parsing.form["place"] = ", ".join(dict.fromkeys(sure))
         return sentence.rest
 
     def chips(self, user: User) -> list[Chip]:
@@ -68,12 +68,12 @@ class Place(Clause):
         return Terms(mask=mask, marks=partial(_marks, draft.lexicon))
 
 
-def _place_in(reading: Reading, phrase: Phrase) -> str:
+def _place_in(parsing: Parsing, phrase: Phrase) -> str:
     """Its own name, if the user has photos of it."""
-    text, lexicon = phrase.text, reading.lexicon
+    text, lexicon = phrase.text, parsing.lexicon
     if text.lower() in FUNCTION_WORDS and not text.isupper():
         return ""
-    if name := _first_known(lexicon, _names(text, reading.language)):
+    if name := _first_known(lexicon, _names(text, parsing.language)):
         return name
     if not (name := _first_known(lexicon, gazetteer.english_names(text))):
         return ""

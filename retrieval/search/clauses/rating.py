@@ -10,7 +10,7 @@ from retrieval.engine.arrays import Mask
 from retrieval.search.clause import Chip, Clause
 from retrieval.search.draft import Draft, Terms
 from retrieval.search.lexicon import Lexicon
-from retrieval.search.reading import Reading
+from retrieval.search.parsing import Parsing
 
 NUMBERS = ["one", "two", "three", "four", "five"]
 _NUMBER = rf"[1-5]|{'|'.join(NUMBERS)}"
@@ -38,16 +38,16 @@ class Rating(Clause):
     kind = "rating"
 
     @classmethod
-    def recognise(cls, typed: str, reading: Reading) -> str:
+    def recognise(cls, typed: str, parsing: Parsing) -> str:
         for match in STARS.finditer(typed):
             stars = (match["stars"] or "").lower()
             is_counted = "stars" in stars or "★" in stars
             is_last = bool(stars and PHOTOS_FOLLOW.match(typed, match.end()))
             is_said = match["signs"] or match["rated"] or is_counted or is_last
-            if is_said and _rated(reading.lexicon, 1).any():
+            if is_said and _rated(parsing.lexicon, 1).any():
                 number = (match["number"] or str(len(match["signs"]))).lower()
                 least = NUMBERS.index(number) + 1 if number in NUMBERS else number
-                reading.form["min_rating"] = str(least)
+                parsing.form["min_rating"] = str(least)
                 return f"{typed[: match.start()]} {typed[match.end() :].lstrip(',')}"
         return typed
 

@@ -22,7 +22,7 @@ from retrieval.models import RegionKeyword
 from retrieval.search import fields
 from retrieval.search.clause import Chip, Clause
 from retrieval.search.draft import Draft, Mark, Terms
-from retrieval.search.reading import Reading
+from retrieval.search.parsing import Parsing
 from retrieval.search.region_conditions import PLACES, QUALIFIER, RegionCondition, region_conditions
 from retrieval.store import parts
 
@@ -53,7 +53,7 @@ class Regions(Clause):
     kind = "region"
 
     @classmethod
-    def recognise(cls, typed: str, reading: Reading) -> str:
+    def recognise(cls, typed: str, parsing: Parsing) -> str:
         """Takes all or nothing: "sky + water" is about regions, and "sky and water" just words."""
         if not QUALIFIER.search(typed):
             return typed
@@ -61,7 +61,7 @@ class Regions(Clause):
             found = region_conditions(typed, regions.searchable_keywords())
             is_qualified = any(each.absent or each.area or each.place for each in found)
             if is_qualified or ("+" in typed and found):
-                reading.form.appendlist("regions", typed)
+                parsing.form.appendlist("regions", typed)
                 return ""
         return typed
 

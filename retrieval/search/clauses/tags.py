@@ -17,7 +17,7 @@ from retrieval.search import fields
 from retrieval.search.clause import Chip, Clause, Control
 from retrieval.search.draft import Draft, Terms
 from retrieval.search.lexicon import Lexicon
-from retrieval.search.reading import Reading
+from retrieval.search.parsing import Parsing
 from retrieval.search.sentence import FUNCTION_WORDS, Phrase, Sentence
 
 # The control's field, which holds them all with commas between.
@@ -33,20 +33,20 @@ class Tags(Clause):
     kind = "tag"
 
     @classmethod
-    def recognise(cls, typed: str, reading: Reading) -> str:
-        if listed := reading.form.pop(CONTROL, [""])[0]:
-            reading.form.setlist("tags", split_list(listed[: limits.CONDITIONS * 2 * NAME_LENGTH]))
-        if not (typed.strip() and reading.lexicon.facet("tag").names.spellings):
+    def recognise(cls, typed: str, parsing: Parsing) -> str:
+        if listed := parsing.form.pop(CONTROL, [""])[0]:
+            parsing.form.setlist("tags", split_list(listed[: limits.CONDITIONS * 2 * NAME_LENGTH]))
+        if not (typed.strip() and parsing.lexicon.facet("tag").names.spellings):
             return typed
         sentence = Sentence(typed)
-        for phrase, name in sentence.find(partial(_tag_in, reading.lexicon)):
+        for phrase, name in sentence.find(partial(_tag_in, parsing.lexicon)):
             led = phrase.with_lead({"as", "with"})
             # Most tags name things, which many photos show without the tag.
             if phrase.text.startswith("#") or phrase.before in LEADS or led.before in LEADS:
-                reading.add("tags", name)
+                parsing.add("tags", name)
                 sentence.take((phrase if phrase.before in LEADS else led).with_lead(LEADS))
             else:
-                reading.hint("tag", name)
+                parsing.hint("tag", name)
         return sentence.rest
 
     def chips(self, user: User) -> list[Chip]:

@@ -11,7 +11,7 @@ from retrieval.search import fields
 from retrieval.search.clause import Clause
 from retrieval.search.clauses.words import NAME_BONUS
 from retrieval.search.draft import Draft, Terms
-from retrieval.search.reading import Reading
+from retrieval.search.parsing import Parsing
 from retrieval.search.sentence import MINUS
 from retrieval.search.wording import named
 from retrieval.store import encoders
@@ -40,10 +40,10 @@ class UnwantedWords(Clause):
         return [phrase.strip() for phrase in self.exclude_text.split(",") if phrase.strip()]
 
     @classmethod
-    def recognise(cls, typed: str, reading: Reading) -> str:
+    def recognise(cls, typed: str, parsing: Parsing) -> str:
         if unwanted := [quoted or word for quoted, word in MINUS.findall(typed)]:
-            reading.form["exclude_text"] = ", ".join(
-                filter(None, [reading.form.get("exclude_text"), *unwanted])
+            parsing.form["exclude_text"] = ", ".join(
+                filter(None, [parsing.form.get("exclude_text"), *unwanted])
             )
         return MINUS.sub(" ", typed)
 

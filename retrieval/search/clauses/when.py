@@ -14,7 +14,7 @@ from retrieval.search import fields, periods
 from retrieval.search.clause import Chip, Clause
 from retrieval.search.draft import Draft, Mark, Reason, Terms
 from retrieval.search.lexicon import Lexicon
-from retrieval.search.reading import Reading
+from retrieval.search.parsing import Parsing
 from retrieval.search.sentence import FUNCTION_WORDS
 from retrieval.search.wording import Kind, named
 
@@ -31,18 +31,18 @@ class When(Clause):
     kind = "date"
 
     @classmethod
-    def recognise(cls, typed: str, reading: Reading) -> str:
+    def recognise(cls, typed: str, parsing: Parsing) -> str:
         sentence = " ".join(typed.split())
-        for found in periods.find(sentence, timezone.now().date(), reading.language):
-            if not (found.is_plain or _may_be_meant(reading.lexicon, found, sentence)):
+        for found in periods.find(sentence, timezone.now().date(), parsing.language):
+            if not (found.is_plain or _may_be_meant(parsing.lexicon, found, sentence)):
                 continue
             rest = sentence[found.end :].lstrip(",.")
             # As in "1967 Mustang", or "june bug".
             is_adjective = rest == sentence[found.end :] and _next_word(rest) not in FUNCTION_WORDS
             if found.is_plain or not is_adjective:
-                reading.form["when"] = found.period.label
+                parsing.form["when"] = found.period.label
                 return f"{sentence[: found.start]} {rest}"
-            reading.hint("date", found.period.label)
+            parsing.hint("date", found.period.label)
         return typed
 
     @classmethod

@@ -9,7 +9,7 @@ from retrieval.engine.ranking.plan import Band
 from retrieval.search import fields
 from retrieval.search.clause import Clause
 from retrieval.search.draft import Draft, Terms
-from retrieval.search.reading import QUOTATION, Reading
+from retrieval.search.parsing import QUOTATION, Parsing
 from retrieval.search.wording import Mentions
 from retrieval.store import encoders
 
@@ -46,15 +46,15 @@ class Words(Clause):
     causes = {"name": "Has all the words", "text": "Has some of the words"}
 
     @classmethod
-    def recognise(cls, typed: str, reading: Reading) -> str:
+    def recognise(cls, typed: str, parsing: Parsing) -> str:
         typed = " ".join(typed.split())
-        while reading.has_understood and LEFT_OVER.search(typed):
+        while parsing.has_understood and LEFT_OVER.search(typed):
             typed = LEFT_OVER.sub("", typed)
         typed = FILLER.sub("", typed)
-        for quotation in reading.quotations:
+        for quotation in parsing.quotations:
             typed = typed.replace(QUOTATION, " ".join(quotation.split()), 1)
         if typed:
-            reading.form["text"] = f"{reading.form.get('text', '')} {typed}".strip()
+            parsing.form["text"] = f"{parsing.form.get('text', '')} {typed}".strip()
         return ""
 
     def as_typed(self) -> str:

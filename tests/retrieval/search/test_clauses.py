@@ -11,8 +11,8 @@ from retrieval.engine.ranking.methods import METHODS
 from retrieval.models import QueryImage, Search
 from retrieval.search.clauses import CLAUSES
 from retrieval.search.clauses.hints import Hints
+from retrieval.search.parsing import Parsing
 from retrieval.search.query import Query, read_form
-from retrieval.search.reading import Reading
 from tests import pictures
 from tests.people import work
 from tests.pictures import encoded, flat, halves, jpeg
@@ -91,7 +91,7 @@ def test_only_the_pages_box_reads_a_minus_sign(owner, shelf):
 @given(st.lists(st.sampled_from(["sea", "red car", "t-shirt", "猫"]), max_size=3))
 def test_the_box_shows_a_query_so_that_it_reads_back_the_same(unwanted):
     query, form = Query(text="a beach", exclude_text=", ".join(unwanted)), QueryDict(mutable=True)
-    read_form(query.as_typed(), Reading(User(pk=0), form))
+    read_form(query.as_typed(), Parsing(User(pk=0), form))
     assert form.dict() == query.as_json()
 
 

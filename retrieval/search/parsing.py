@@ -14,7 +14,7 @@ QUOTATION = "\N{OBJECT REPLACEMENT CHARACTER}"
 
 
 @dataclass
-class Reading:
+class Parsing:
     user: User
     form: QueryDict  # the API's fields, as far as they have been filled in
     language: str = "en"  # the browser's
