@@ -12,7 +12,7 @@ from gallery.batches import inline
 from gallery.models import Passage
 from retrieval.analysis.stages.picture_text import PictureText
 from retrieval.engine.arrays import Ints, Mask
-from retrieval.engine.ranking.words import Gain
+from retrieval.engine.ranking.words import Gain, Mention
 from retrieval.search.draft import Draft, Hint, Mark, Reason
 from retrieval.search.sentence import FUNCTION_WORDS
 from retrieval.store import encoders, passages
@@ -121,15 +121,15 @@ class Mentions:
         worth = 1 if word.is_rare else self._share(1)
         by_the_way = worth if word.is_rare else worth * BY_THE_WAY
         counted = np.empty(0, int)
-        for rows, gain in (
-            (exact[described], worth),
-            (exact[~described], by_the_way),
-            (near, by_the_way * NEARLY),
+        for rows, gain, mention in (
+            (exact[described], worth, Mention.DESCRIBING),
+            (exact[~described], by_the_way, Mention.BY_THE_WAY),
+            (near, by_the_way * NEARLY, Mention.BY_THE_WAY),
         ):
             if len(rows):
                 photos = np.setdiff1d(rows[:, Column.PHOTO], counted)
-                self.gains.append(Gain(photos, gain, is_firm=word.is_rare))
-                counted = np.concatenate([counted, rows[:, Column.PHOTO]])
+                self.gains.append(Gain(photos, gain, Mention.RARE if word.is_rare else mention))
+                counted = np.concatenate([counted, photos])
 
     def _share(self, worth: float) -> float:
         return worth / max(len(self.words), 1)

@@ -120,7 +120,7 @@ def what_an_editor_learns(with_secrets):
     for query in ({"text": "secret cat"}, {"tags": ["secret"]}, {"examples": photos[:1]}, {}):
         ask("POST", "searches/", query)
     for sentence in (
-        "#secret cups",
+        "#secret cat",
         "Zephyrine in Kyoto 2019",
         "5 stars",
         "reunoin",

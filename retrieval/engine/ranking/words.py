@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import Enum, auto
 
 import numpy as np
 
@@ -55,14 +56,20 @@ class Words(Cue):
         return np.asarray(scores * photos.vectors.has("semantic"))
 
 
+class Mention(Enum):
+    RARE = auto()  # Its gain is earned whatever the photo looks like.
+    # Theirs is earned in full only with the other words, in the text or in the look.
+    DESCRIBING = auto()
+    BY_THE_WAY = auto()  # on a sign, say
+
+
 @dataclass(frozen=True)
 class Gain:
     """What some photos earn by having one word in their text."""
 
     photos: Ints
     amount: float
-    # Otherwise it is earned in full only with the other words, in the text or in the look.
-    is_firm: bool = False
+    mention: Mention = Mention.DESCRIBING
 
 
 class Mentioned(Cue):
@@ -71,8 +78,8 @@ class Mentioned(Cue):
     components = Words.components
     # The share of a gain that is left to a photo which has no trace of the look.
     LEAST_SHARE = 0.2
-    # From this trace on, it is earned in full.
-    CLEAR_TRACE = 0.5
+    # From this score on, a photo clearly has the look.
+    CLEAR = 0.5
 
     def __init__(self, look: Words, gains: Sequence[Gain], complete: Mask) -> None:
         """A photo is `complete` if its text has all the words."""
@@ -87,24 +94,28 @@ class Mentioned(Cue):
         self.look.study(candidates)
 
     def contributions(self, photos: Points) -> Contributions:
-        share = np.maximum(self.look.traces(photos) / self.CLEAR_TRACE, self.complete[photos.ids])
-        doubtful = share.clip(self.LEAST_SHARE, 1) * self._gained(photos, is_firm=False)
-        text = doubtful + self._gained(photos, is_firm=True)
-        return {**self.look.contributions(photos), "text": text}
+        look, complete = self.look.contributions(photos), self.complete[photos.ids]
+        share = np.maximum(self.look.traces(photos) / self.CLEAR, complete).clip(
+            self.LEAST_SHARE, 1
+        )
+        # The model reads large letters itself, and a sign must not earn twice by them.
+        unread = 1 - (complete * look["semantic"] / self.CLEAR).clip(0, 1)
+        rare, describing, by_the_way = (self._gained(photos, each) for each in Mention)
+        return {**look, "text": rare + share * (describing + unread * by_the_way)}
 
     def probe(self) -> Probe:
         return self.look.probe()
 
     def matches(self, photos: Points) -> Mask:
         """Where the text has a rare word, the look need only have a trace of them all."""
-        partly = (self._gained(photos, is_firm=True) >= 1) & self.look.admits(photos)
+        partly = (self._gained(photos, Mention.RARE) >= 1) & self.look.admits(photos)
         return np.asarray(self.look.matches(photos) | self.complete[photos.ids] | partly)
 
     def admits(self, photos: Points) -> Mask:
         return np.asarray(self.look.admits(photos) | self.complete[photos.ids])
 
-    def _gained(self, photos: Points, is_firm: bool) -> Floats:
-        own = (gain for gain in self.gains if gain.is_firm == is_firm)
+    def _gained(self, photos: Points, mention: Mention) -> Floats:
+        own = (gain for gain in self.gains if gain.mention == mention)
         amounts = (gain.amount * np.isin(photos.ids, gain.photos) for gain in own)
         return np.asarray(sum(amounts, np.zeros(len(photos))))
 

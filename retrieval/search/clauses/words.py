@@ -47,7 +47,7 @@ class Words(Clause):
 
     @classmethod
     def recognise(cls, typed: str, parsing: Parsing) -> str:
-        typed = " ".join(typed.split())
+        typed = " ".join(typed.split()).strip(", " * parsing.has_understood)
         while parsing.has_understood and LEFT_OVER.search(typed):
             typed = LEFT_OVER.sub("", typed)
         typed = FILLER.sub("", typed)

@@ -99,7 +99,8 @@ def test_a_thumb_down_on_filters_alone_takes_away_only_that_photo(owner, shelf):
 
 def test_an_empty_page_gives_its_true_cause(owner, shelf):
     assert "Choose “Best first”" in owner.page("/search/?q=a giraffe in the snow&sort=newest")
-    assert "Ask for less" in owner.page("/search/?camera=none")
+    assert "Search without: Camera: none" in owner.page("/search/?camera=none")
+    assert "Ask for less" in owner.page("/search/?camera=none&place=nowhere")
     search = owner.search(albums=[shelf.id])["id"]
     owner.call("DELETE", f"albums/{shelf.id}/")
     page = owner.page(f"/search/{search}/")

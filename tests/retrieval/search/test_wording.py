@@ -2,8 +2,9 @@
 
 import pytest
 
+from gallery import text_index
 from retrieval.engine.ranking import ranker
-from tests import pictures
+from tests import pictures, writing
 from tests.people import Shelf, ids, work
 from tests.retrieval.search.asking import good
 
@@ -91,3 +92,20 @@ def test_a_folder_is_searched_only_by_those_who_may_know_it(owner, other, named)
     owner.share(named, other, "viewer")
     (hit,) = good(other.search(text="tromso"))["results"]
     assert hit["reasons"] == [{"label": "Folder", "text": "Holidays/Tromsø"}]
+
+
+def test_text_in_a_photo_is_found_and_its_line_is_outlined(owner, named, settings):
+    settings.READ_TEXT = True
+    lines = ["Harbour Bakery", "Receipt 7731904", "Cat and coffee"]
+    owner.add(named, {"sign": pictures.encoded(writing.written(lines))})
+    for text in ("7731904", "31904", "7731984"):
+        (hit,) = good(reply := owner.search(text=text))["results"]
+        assert (hit["photo"], hit["reasons"]) == (
+            named["sign"],
+            [{"label": "Text", "text": lines[1]}],
+        )
+        assert 0.28 < hit["where"]["y"] < 0.38 < hit["where"]["y"] + hit["where"]["height"] < 0.5
+    assert 'class="outline"' in owner.page(f"/search/{reply['id']}/")
+    assert named.subjects(good(owner.search(text="coffee"))) == ["coffee"] * 3 + ["sign"]
+    owner.erase(named["sign"])
+    assert text_index.backend().starting_with("7731") == []
