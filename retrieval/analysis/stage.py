@@ -115,7 +115,7 @@ class Stage(ABC, Generic[T]):
         """False while this worker lacks something that it needs."""
         return cls.is_on()
 
-    @classmethod  # noqa: B027
+    @classmethod
     def rest(cls) -> None:
         """Refining has stopped for now. Lets go of whatever it holds in memory."""
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from django.conf import settings
 from django.core.management import call_command
 
-from tests import described, pictures
+from tests import described, pictures, writing
 from tests.people import Person, work
 
 settings.ALLOWED_HOSTS.append("testserver")
@@ -61,6 +61,7 @@ garbled = [(25, "été"), (25, "Österreich")]
 told = ada.album(
     {
         "untouched": described.photo(1, xmp=packet, exif=tags),
+        "sign": writing.sign(),
         "edited": described.photo(2, xmp=packet),
         "garbled": described.with_iptc(described.photo(3), garbled, "cp1252"),
     },

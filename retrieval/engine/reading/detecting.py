@@ -80,7 +80,9 @@ def likeliest_windows(hints: Floats, picture: Pixels, share: float) -> list[Wind
     np.maximum.at(peaks, cells, hints[rows, columns])
     for cell in best_first(peaks.ravel(), int(np.count_nonzero(peaks))):
         row, column = divmod(int(cell), across)
-        chosen[max(0, row - AROUND) : row + AROUND + 1, max(0, column - AROUND) : column + AROUND + 1] = 1
+        chosen[
+            max(0, row - AROUND) : row + AROUND + 1, max(0, column - AROUND) : column + AROUND + 1
+        ] = 1
         if chosen.mean() >= share:
             break
     boxes = cv2.connectedComponentsWithStats(chosen)[2][1:]

@@ -1,7 +1,7 @@
 """Looks at a photo ever more closely, for as long as it seems to hold text."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import cv2
 import numpy as np
@@ -14,22 +14,26 @@ from retrieval.engine.reading.detecting import Detector
 from retrieval.engine.reading.lines import Line
 from retrieval.engine.reading.ordering import reading_order
 from retrieval.engine.reading.recognising import Recogniser
-from retrieval.engine.reading.turning import Found
+from retrieval.engine.reading.turning import Found, sides
 
 # The least and most pixels at which the detector takes a glance, probes what that hints at, and
 # looks at the whole of a picture with a word in it. rapidocr's defaults use those of a probe.
-GLANCE = (130_000, 170_000)
+GLANCE = (260_000, 260_000)
 PROBE = (720_000, 3_000_000)
 WHOLE = (480_000, 3_000_000)
 # In pixels. Any further, and the letters of an icon or a cropped line would be too large to find.
 MOST_ENLARGED = 6
 # Far below the odds that make a line, since small print only just shows at a glance.
 HINT = 0.04
+# Pixels of a glance. A hint that is this broad both ways is no line of small print.
+BROAD = 41
 # The share of a picture that is looked at more closely, around the strongest hints.
-PROBED = 0.2
+PROBED = 0.08
 # So many of the longest lines are read, to see whether any is a word.
 SAMPLED = 3
 WORD_LENGTH = 3
+# A box that is less oblong than this holds no word.
+LEAST_SHAPE = 1.3
 # Where lines are lower than this for the detector, it looks again at all the pixels there are.
 SMALL_PRINT, SMALL_LINES = 16, 4
 # A picture whose shorter side is below this is too thin for a glance to rule out text.
@@ -52,32 +56,38 @@ class Reader:
         if min(thumbnail.size) >= THINNEST_GLANCE or max(thumbnail.size) < 4 * THINNEST_GLANCE:
             small = _pixels(thumbnail)
             odds = self.detector.odds(detecting.scaled(small, _size(small, GLANCE)))
-            if odds.max() < HINT:
+            if not (_hints(odds).any() or _oblong(self.detector.quads(odds, small))):
                 return []
         with self.turn:
             picture = _pixels(enlarge())
-            found = [] if odds is None else self._sample(picture, odds)
-            if odds is None or _has_word(found):
-                found = max(self._whole(picture), found, key=_has_word)
+            found = self._whole(picture) if odds is None else self._follow(picture, odds)
         if not found:
             return []
         order = reading_order(np.array([each.corners for each in found]))
         return [Line(found[at].text, _box(found[at].corners, picture)) for at in order]
 
-    def _sample(self, picture: Pixels, odds: Floats) -> list[Found]:
+    def _follow(self, picture: Pixels, odds: Floats) -> list[Found]:
         """Most of what the detector hints at is texture, and only reading it tells."""
-        found = self._read(picture, self.detector.quads(odds, picture), SAMPLED)
-        if _has_word(found):
-            return found
+        quads = self.detector.quads(odds, picture)
+        found = self._sample(picture, quads)
+        if not _has_word(found) and (hints := _hints(odds)).any():
+            quads = self._probe(picture, hints)
+            found = self._sample(picture, quads) or found
+        # A glance has seen most of what a small picture with a few lines has to show.
+        may_hold_more = len(quads) > SAMPLED or picture.shape[0] * picture.shape[1] > WHOLE[0]
+        if _has_word(found) and may_hold_more:
+            return max(self._whole(picture), found, key=_has_word)
+        return found
+
+    def _probe(self, picture: Pixels, hints: Floats) -> Floats:
         view = detecting.scaled(picture, _size(picture, PROBE))
-        windows = detecting.likeliest_windows(odds * (odds >= HINT), view, PROBED)
-        closer = self.detector.odds_within(view, windows)
-        return self._read(picture, self.detector.quads(closer, picture), SAMPLED) or found
+        windows = detecting.likeliest_windows(hints, view, PROBED)
+        return self.detector.quads(self.detector.odds_within(view, windows), picture)
 
     def _whole(self, picture: Pixels) -> list[Found]:
         pixels, most = _size(picture, WHOLE), picture.shape[0] * picture.shape[1]
         quads = self._quads(picture, pixels)
-        heights = np.array([min(turning.sides(quad)) for quad in quads]) * (pixels / most) ** 0.5
+        heights = np.array([min(sides(quad)) for quad in quads]) * (pixels / most) ** 0.5
         if most > 1.5 * pixels and np.count_nonzero(heights < SMALL_PRINT) >= SMALL_LINES:
             quads = self._quads(picture, most)
         return self._read(picture, quads)
@@ -85,9 +95,27 @@ class Reader:
     def _quads(self, picture: Pixels, pixels: int) -> Floats:
         return self.detector.quads(self.detector.odds(detecting.scaled(picture, pixels)), picture)
 
-    def _read(self, picture: Pixels, quads: Floats, most: int | None = None) -> list[Found]:
-        longest = sorted(quads, key=lambda quad: -max(turning.sides(quad)))[:most]
+    def _sample(self, picture: Pixels, quads: Floats) -> list[Found]:
+        """Leaves out lone characters, which are mostly wheels, eyes and windows."""
+        return [each for each in self._read(picture, _oblong(quads), SAMPLED) if each.text[1:]]
+
+    def _read(
+        self, picture: Pixels, quads: Iterable[Floats], most: int | None = None
+    ) -> list[Found]:
+        longest = sorted(quads, key=lambda quad: -max(sides(quad)))[:most]
         return list(turning.read_lines(self.recogniser, picture, longest))
+
+
+def _hints(odds: Floats) -> Floats:
+    """The odds where there may be small print, and 0 elsewhere."""
+    hinted, broad = (odds >= HINT).astype(np.uint8), np.ones((BROAD, BROAD), np.uint8)
+    # In a photo without text, the detector often takes a large patch for one character.
+    patches = cv2.dilate(cv2.erode(hinted, broad), broad, iterations=2)
+    return np.asarray(odds * hinted * (patches == 0))
+
+
+def _oblong(quads: Floats) -> list[Floats]:
+    return [quad for quad in quads if max(sides(quad)) > LEAST_SHAPE * min(sides(quad))]
 
 
 def _has_word(found: list[Found]) -> bool:

@@ -12,8 +12,8 @@ from retrieval.engine.reading.recognising import HEIGHT, Reading, Recogniser
 LEAST_CONFIDENCE = 0.5
 # A line that reads this well is not tried another way.
 SURE = 0.9
-# Another way must read this much better than that of the lines before it.
-CLEARLY = 0.15
+# Another way must read this much better than that of the lines before it, or on trial.
+CLEARLY, SLIGHTLY = 0.15, 0.03
 # A page's first lines are read both ways, since digits can also read well upside down.
 TRIAL_LINES, PAGE_LINES = 2, 8
 # A box that is less oblong than this may hold one narrow character.
@@ -38,7 +38,7 @@ def read_lines(recognise: Recogniser, picture: Pixels, quads: Sequence[Floats]) 
             if (left := left - max(2, length / height)) < 0:
                 return
             reading = recognise(_strip(picture, corners))
-            margin = CLEARLY if tried and not is_trial else 0
+            margin = (SLIGHTLY if is_trial else CLEARLY) if tried else 0
             if reading.confidence > best.confidence + margin:
                 best, chosen = reading, corners
             if best.confidence >= SURE and not is_trial:

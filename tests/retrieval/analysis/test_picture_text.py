@@ -59,7 +59,7 @@ def test_no_photo_waits_while_it_is_off(owner, settings, monkeypatch, listed_at_
     settings.READ_TEXT = False
     steps.schedule()
     assert counts(owner, album) == (1, 0, 0)
-    later = indexed(owner, {"later.jpg": sign() + b"1"})
+    later = indexed(owner, {"later.jpg": pictures.encoded(written(SIGN, (500, 700), 30))})
     assert counts(owner, later) == (1, 0, 0)
     work()
     unread = [*album.values(), *later.values()]

@@ -76,6 +76,12 @@ def test_small_print_in_a_large_photo_is_read_in_small_pieces(read, inputs):
     assert max(inputs) < 500_000
 
 
+def test_a_page_dense_with_small_print_gets_past_the_glance(read, monkeypatch):
+    monkeypatch.setattr(Reader, "_whole", lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        read(written(prose(130, 45), (3000, 4000), 16, (200, 200)))
+
+
 def test_a_long_line_and_a_long_screenshot_are_read(read, inputs):
     (line,) = prose(1, 30)
     assert " ".join(texts(read(written([line], (2600, 60), 20, (10, 18))))) == line
