@@ -61,12 +61,13 @@ def _read_both_ways(files: Mapping[str, bytes]) -> list[tuple[Texts, float]]:
     reader, defaults = Reader(), RapidOCR(params=ONE_QUIET_THREAD)
     theirs, ours, their_seconds, our_seconds = {}, {}, 0.0, 0.0
     for name, content in files.items():
-        thumbnail = renditions.render(io.BytesIO(content)).thumbnail  # Indexing has made it.
+        made = renditions.render(io.BytesIO(content))  # Indexing has done this.
+        pixels = made.facts.width * made.facts.height
         start = time.process_time()
         theirs[name] = " ".join(getattr(defaults(content), "txts", None) or []).lower()
         between = time.process_time()
         enlarge = partial(sandboxed.picture_to_read, io.BytesIO(content))
-        lines = reader(Image.open(io.BytesIO(thumbnail)), enlarge)
+        lines = reader(Image.open(io.BytesIO(made.thumbnail)), pixels, enlarge)
         ours[name] = " ".join(line.text for line in lines).lower()
         their_seconds += between - start
         our_seconds += time.process_time() - between

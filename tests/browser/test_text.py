@@ -22,9 +22,8 @@ def test_a_photos_text_appears_on_its_page_and_can_be_copied(site, open_page):
     assert page.evaluate("navigator.clipboard.readText()").splitlines() == LINES
 
     # As on plain HTTP.
-    page.evaluate(
-        "navigator.clipboard.writeText('').then(() => { navigator.clipboard.writeText = undefined })"
-    )
+    page.evaluate("navigator.clipboard.writeText('')")
+    page.evaluate("navigator.clipboard.writeText = undefined")
     press(page, "Copy text")
     assert page.evaluate("navigator.clipboard.readText()").splitlines() == LINES
 

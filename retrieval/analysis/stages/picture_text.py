@@ -27,7 +27,9 @@ class PictureText(Stage[list[Line]]):
         photo = dossier.photo
         # The working JPEG is too small to show a sign in a scene.
         thumbnail = files.kept(photo, "thumbnails") or files.render(photo).thumbnail
-        return readers.reader()(Image.open(io.BytesIO(thumbnail)), partial(_in_full, photo))
+        return readers.reader()(
+            Image.open(io.BytesIO(thumbnail)), photo.pixels, partial(_in_full, photo)
+        )
 
     def store(self, results: Mapping[Photo, list[Line]], revision: int) -> Collection[int]:
         packed = {photo.pk: pack(lines) for photo, lines in results.items()}

@@ -9,7 +9,7 @@ from PIL import Image
 
 from retrieval.engine.arrays import Floats, Pixels
 from retrieval.engine.parts import Box
-from retrieval.engine.reading import detecting, turning
+from retrieval.engine.reading import detecting, hinting, turning
 from retrieval.engine.reading.detecting import Detector
 from retrieval.engine.reading.lines import Line
 from retrieval.engine.reading.ordering import reading_order
@@ -23,12 +23,8 @@ PROBE = (720_000, 3_000_000)
 WHOLE = (480_000, 3_000_000)
 # In pixels. Any further, and the letters of an icon or a cropped line would be too large to find.
 MOST_ENLARGED = 6
-# Far below the odds that make a line, since small print only just shows at a glance.
-HINT = 0.04
-# Pixels of a glance. A hint that is this broad both ways is no line of small print.
-BROAD = 41
-# The share of a picture that is looked at more closely, around the strongest hints.
-PROBED = 0.08
+# The share of a small photo, and of a large one, that is probed around the strongest hints.
+PROBED, PROBED_IF_LARGE = 0.08, 0.2
 # So many of the longest lines are read, to see whether any is a word.
 SAMPLED = 3
 WORD_LENGTH = 3
@@ -50,27 +46,36 @@ class Reader:
         self.detector, self.recogniser = Detector(), Recogniser()
         self.turn = threading.Semaphore(MOST_AT_ONCE)
 
-    def __call__(self, thumbnail: Image.Image, enlarge: Callable[[], Image.Image]) -> list[Line]:
-        """`enlarge` gives the same picture in full, and is called only if it may hold text."""
-        odds = None
+    def __call__(
+        self, thumbnail: Image.Image, pixels: int, enlarge: Callable[[], Image.Image]
+    ) -> list[Line]:
+        """`enlarge` gives the photo, of so many `pixels`. It is called only for likely text."""
+        glance = None
         if min(thumbnail.size) >= THINNEST_GLANCE or max(thumbnail.size) < 4 * THINNEST_GLANCE:
-            small = _pixels(thumbnail)
-            odds = self.detector.odds(detecting.scaled(small, _size(small, GLANCE)))
-            if not (_hints(odds).any() or _oblong(self.detector.quads(odds, small))):
+            glance = self._glance(_pixels(thumbnail), pixels)
+            if glance is None:
                 return []
         with self.turn:
             picture = _pixels(enlarge())
-            found = self._whole(picture) if odds is None else self._follow(picture, odds)
+            found = self._follow(picture, *glance) if glance else self._whole(picture)
         if not found:
             return []
         order = reading_order(np.array([each.corners for each in found]))
         return [Line(found[at].text, _box(found[at].corners, picture)) for at in order]
 
-    def _follow(self, picture: Pixels, odds: Floats) -> list[Found]:
+    def _glance(self, thumbnail: Pixels, pixels: int) -> tuple[Floats, Floats] | None:
+        """The detector's odds and the hints of small print, unless neither shows anything."""
+        glimpse = detecting.scaled(thumbnail, _size(thumbnail, GLANCE))
+        odds = self.detector.odds(glimpse)
+        is_large = pixels > PROBE[0]
+        hints = hinting.among_marks(odds, glimpse) if is_large else hinting.outside_patches(odds)
+        return (odds, hints) if hints.any() or _oblong(self.detector.quads(odds, glimpse)) else None
+
+    def _follow(self, picture: Pixels, odds: Floats, hints: Floats) -> list[Found]:
         """Most of what the detector hints at is texture, and only reading it tells."""
         quads = self.detector.quads(odds, picture)
         found = self._sample(picture, quads)
-        if not _has_word(found) and (hints := _hints(odds)).any():
+        if not _has_word(found) and hints.any():
             quads = self._probe(picture, hints)
             found = self._sample(picture, quads) or found
         # A glance has seen most of what a small picture with a few lines has to show.
@@ -81,7 +86,8 @@ class Reader:
 
     def _probe(self, picture: Pixels, hints: Floats) -> Floats:
         view = detecting.scaled(picture, _size(picture, PROBE))
-        windows = detecting.likeliest_windows(hints, view, PROBED)
+        share = PROBED_IF_LARGE if picture.shape[0] * picture.shape[1] > PROBE[0] else PROBED
+        windows = detecting.likeliest_windows(hints, view, share)
         return self.detector.quads(self.detector.odds_within(view, windows), picture)
 
     def _whole(self, picture: Pixels) -> list[Found]:
@@ -104,14 +110,6 @@ class Reader:
     ) -> list[Found]:
         longest = sorted(quads, key=lambda quad: -max(sides(quad)))[:most]
         return list(turning.read_lines(self.recogniser, picture, longest))
-
-
-def _hints(odds: Floats) -> Floats:
-    """The odds where there may be small print, and 0 elsewhere."""
-    hinted, broad = (odds >= HINT).astype(np.uint8), np.ones((BROAD, BROAD), np.uint8)
-    # In a photo without text, the detector often takes a large patch for one character.
-    patches = cv2.dilate(cv2.erode(hinted, broad), broad, iterations=2)
-    return np.asarray(odds * hinted * (patches == 0))
 
 
 def _oblong(quads: Floats) -> list[Floats]:

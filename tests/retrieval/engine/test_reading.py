@@ -24,7 +24,11 @@ def read(reader):
     def lines(picture):
         original = pictures.encoded(picture)
         thumbnail = Image.open(io.BytesIO(renditions.render(io.BytesIO(original)).thumbnail))
-        return reader(thumbnail, lambda: sandboxed.picture_to_read(io.BytesIO(original)))
+        return reader(
+            thumbnail,
+            picture.width * picture.height,
+            lambda: sandboxed.picture_to_read(io.BytesIO(original)),
+        )
 
     return lines
 
@@ -76,10 +80,13 @@ def test_small_print_in_a_large_photo_is_read_in_small_pieces(read, inputs):
     assert max(inputs) < 500_000
 
 
-def test_a_page_dense_with_small_print_gets_past_the_glance(read, monkeypatch):
+@pytest.mark.parametrize(
+    ("lines", "words", "height"), [(130, 45, 16), (30, 20, 14), (12, 20, 20), (5, 14, 28)]
+)
+def test_pages_of_small_print_get_past_the_glance(read, monkeypatch, lines, words, height):
     monkeypatch.setattr(Reader, "_whole", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
-        read(written(prose(130, 45), (3000, 4000), 16, (200, 200)))
+        read(written(prose(lines, words), (3000, 4000), height, (200, 200)))
 
 
 def test_a_long_line_and_a_long_screenshot_are_read(read, inputs):
@@ -96,7 +103,7 @@ def test_a_sliver_has_no_text(read, inputs, size):
 
 
 def test_a_photo_with_no_hint_of_text_is_not_decoded_again(reader):
-    assert reader(pictures.flat((90, 140, 200), (480, 360)), pytest.fail) == []
+    assert reader(pictures.flat((255, 255, 255), (480, 360)), 12_000_000, pytest.fail) == []
 
 
 def test_the_work_on_one_photo_is_bounded(read, monkeypatch):
