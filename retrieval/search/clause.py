@@ -86,6 +86,10 @@ class Clause(ABC):
         """What stands for it in the search box, if that is where it is shown."""
         return ""
 
+    def as_said(self) -> str:
+        """Words that the search box also shows for it, so that the sentence can be edited."""
+        return ""
+
     def as_json(self) -> dict[str, Any]:
         return {
             name: value

@@ -10,14 +10,14 @@ from django.contrib.auth.models import User
 from gallery import text
 from gallery.places.spelling import fold
 from retrieval.search.lexicon import Lexicon
-from retrieval.search.sentence import PREPOSITIONS, Phrase, Sentence
+from retrieval.search.sentence import OR, PREPOSITIONS, Phrase, Sentence
 from retrieval.store.snapshots import Snapshot
 
 OFFERED = 8
 LONGEST_START = 3  # in words
 # The API's field for each kind.
 FIELDS = {"person": "people", "place": "place", "tag": "tags", "album": "albums"}
-LEADS = PREPOSITIONS | {"with", "of", "tagged", "album"}
+LEADS = PREPOSITIONS | {"with", "of", "and", "&", "tagged", "album"}
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,8 @@ def complete(user: User, typed: str) -> list[Completion]:
         found = sorted(_starting(lexicon, letters), key=lambda each: (-each[3], each[1]))
         for kind, label, value, count in found[:OFFERED]:
             query = {"q": rest, FIELDS[kind]: value if kind == "place" else [value]}
+            if kind in {"person", "place"} and phrase.before in OR:  # Only a sentence can say "or".
+                query = {"q": typed[: phrase.span[0]] + label}
             offered.setdefault((kind, value), Completion(kind, label, count, query))
     return list(offered.values())[:OFFERED]
 

@@ -7,7 +7,7 @@ from itertools import compress
 import numpy as np
 from django.contrib.auth.models import User
 
-from gallery import access
+from gallery import access, terms
 from gallery.batches import inline
 from gallery.models import Category, Description, Photo
 from gallery.places import gazetteer
@@ -51,6 +51,16 @@ class Lexicon:
 
     def photos_with(self, kind: str, codes: Iterable[int]) -> Mask:
         return self.facet(kind).photos_with(codes, self.known(kind))
+
+    def lacking(self, kind: str) -> Mask:
+        """The photos that have none, as far as the user may know."""
+        return ~self.photos_with(kind, range(len(self.facet(kind).names.spellings)))
+
+    def in_albums_called(self, text: str) -> Mask:
+        """Those with all these words in their names."""
+        asked = set(terms.asked(text))
+        called = [pk for pk, (name, _) in self.albums.items() if asked <= terms.held(name)]
+        return self.snapshot.in_albums(called) if asked and called else self.snapshot.of([])
 
     def taken_at(self, place: str) -> Mask:
         """A city includes the towns that it runs into, which few visitors can tell from it."""

@@ -33,3 +33,6 @@ class Parsing:
     def hint(self, kind: str, value: object) -> None:
         """A doubtful reading. Its words must stay in the sentence."""
         self.add("hints", f"{kind}:{value}")
+
+    def exclude(self, words: str) -> None:
+        self.form["exclude_text"] = ", ".join(filter(None, [self.form.get("exclude_text"), words]))

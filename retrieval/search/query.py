@@ -69,6 +69,9 @@ class Query:
     def as_typed(self) -> str:
         return " ".join(filter(None, (clause.as_typed() for clause in self.clauses)))
 
+    def as_said(self) -> str:
+        return " ".join(filter(None, (clause.as_said() for clause in self.clauses)))
+
     def understood(self, user: User) -> list[dict[str, str]]:
         return [
             {"kind": kind, "label": label}

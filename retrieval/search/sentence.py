@@ -5,7 +5,6 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from typing import TypeVar
 
-from gallery.terms import POSSESSIVE
 from retrieval.engine.once import once
 from retrieval.store import encoders
 
@@ -15,6 +14,7 @@ T = TypeVar("T")
 BREAKS = " ,?!、\N{FULLWIDTH COMMA}のでと的在"
 WORD = re.compile(rf"[^\s{BREAKS}]+")
 MINUS = re.compile(r'(?<!\S)[-−–](?:["“]([^"”]+)["”]|([^\W\d]\S*))')
+ENDING = re.compile(r"(?:['’][sS])?[.;:]*\Z")
 LONGEST_NAME = 5  # in words
 ARTICLES = {"the", "my", "our"}
 PREPOSITIONS = {
@@ -22,6 +22,7 @@ PREPOSITIONS = {
 }  # fmt: skip
 AND = {"", "and", "&", "und", "et", "y", "e"}
 OR = {"or", "oder", "ou", "o"}
+NEGATIONS = {"not", "without", "except", "excluding", "nicht", "ohne", "sans", "sauf", "sin"}
 # They join the words that matter, and find nothing by themselves.
 FUNCTION_WORDS = {
     *ARTICLES, *PREPOSITIONS, *AND, *OR, "a", "an", "are", "as", "by", "for", "her", "his", "into",
@@ -39,7 +40,7 @@ class Phrase:
 
     @once
     def text(self) -> str:
-        return POSSESSIVE.sub("", self.sentence.typed[slice(*self.span)]).rstrip(".;:")
+        return ENDING.sub("", self.sentence.typed[slice(*self.span)], 1)
 
     @property
     def span(self) -> tuple[int, int]:
@@ -74,6 +75,13 @@ class Phrase:
         is_led = self.sentence.word(lead) in leads
         return Phrase(self.sentence, lead, self.last) if is_led else self
 
+    def with_negation(self) -> "Phrase | None":
+        """With the "not" or "but not" that comes before it, if one does."""
+        # "Outside in Lisbon" is no negation.
+        is_bare = self.sentence.word(self.first) not in PREPOSITIONS
+        denied = self.with_lead(NEGATIONS | {"outside"} if is_bare else NEGATIONS)
+        return None if denied == self else denied.with_lead({"but"})
+
     def with_next(self) -> "Phrase":
         return Phrase(self.sentence, self.first, self.last + 1)
 
@@ -94,7 +102,8 @@ class Sentence:
         while first < len(self.words):
             for last in reversed(range(first, min(first + LONGEST_NAME, len(self.words)))):
                 phrase = Phrase(self, first, last)
-                if "," not in phrase.text and (found := look_up(phrase)):
+                is_whole = "," not in phrase.text and "&" not in {self.word(first), self.word(last)}
+                if is_whole and (found := look_up(phrase)):
                     yield phrase, found
                     first = last
                     break

@@ -58,6 +58,11 @@ class Names:
         """The codes of those with these folded words in a row."""
         return self.starting(f"{words} ")
 
+    def with_all(self, words: str) -> list[int]:
+        """Likewise, with others between them."""
+        each = [set(self.containing(word)) for word in words.split()]
+        return sorted(set.intersection(*each)) if each else []
+
     def starting(self, letters: str) -> list[int]:
         """The codes of those with a word at which these folded letters begin."""
         first = bisect_left(self._tails, (letters,))

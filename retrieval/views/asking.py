@@ -33,9 +33,12 @@ def ask(request: HttpRequest) -> HttpResponse:
     earlier = form.pop("extends", [""])[0]
     # Words that were plain in the search on the page stay so, and a chip can add to them.
     plain = " ".join(form.pop("plain", [""])[0].split())
+    # The dialog's controls hold what these words of the box say, and may have changed it.
+    said = form.pop("said", [""])[0]
     parsing = Parsing(user, form, language_of(request))
     for typed in form.pop("q", [""])[:3]:  # The earlier words, and those that are added.
-        read_form(_quoting(plain, typed[: 2 * limits.TEXT_LENGTH]), parsing)
+        rest = "".join(f" {typed[: 2 * limits.TEXT_LENGTH]} ".rsplit(f" {said}", bool(said)))
+        read_form(_quoting(plain, rest.strip()), parsing)
     if image := request.FILES.get("image"):
         form["image"] = Upload(image.name or "", image.file)  # type: ignore[assignment, arg-type]
     with page_errors(LABELS):
@@ -59,7 +62,8 @@ def form_context(user: User, query: Query) -> dict[str, Any]:
     offered = [query.get(kind) for kind in CLAUSES]
     return {
         "summary": str(query),
-        "typed": query.as_typed(),
+        "typed": f"{query.as_typed()} {query.as_said()}".strip(),
+        "said": query.as_said(),
         "plain": query.get(Words).text,
         "ranking": query.ranking,
         "weights": json.dumps(query.ranking.weights) if query.ranking.weights else "",

@@ -366,7 +366,7 @@ def test_new_words_that_are_added_join_the_earlier_ones_and_keep_the_thumbs(page
 def test_an_understood_date_is_a_chip_that_goes_back_to_plain_words(page, photos):
     search(page, "a motorcycle in February 2001")
     assert subjects(page, photos, 99) == ["copy"]
-    expect(page.get_by_label("Search words")).to_have_value("a motorcycle")
+    expect(page.get_by_label("Search words")).to_have_value("a motorcycle February 2001")
     leave_by(page, "When: February 2001")
     options(page).get_by_label("Orientation").select_option("Landscape")
     submit_options(page)

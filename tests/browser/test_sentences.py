@@ -27,7 +27,7 @@ def test_suggestions_are_taken_by_keyboard_or_click_and_add_up(page, photos):
     box.press("ArrowDown")
     with page.expect_navigation():
         box.press("Enter")
-    expect(box).to_have_value("a cat")
+    expect(box).to_have_value("a cat with Zephyrine <b>")
     assert set(shown(page)) == {photos["cat-0"], photos["cat-1"]}
 
     page.get_by_label("Add to this search").check()
@@ -56,3 +56,13 @@ def test_a_result_shows_the_words_that_it_matched(page, photos):
     expect(tile(page, photos["cat-1"])).to_contain_text("Caption The reunion")
     tile(page, photos["cat-1"]).get_by_label("Why this?").click()
     expect(page.locator("#why dd")).to_have_text("The reunion")
+
+
+def test_the_box_keeps_the_sentence_so_that_one_word_can_be_changed(page, photos):
+    search(page, "our trip to kyoto, a cat")
+    box = page.get_by_label("Search words")
+    search(page, box.input_value().replace("cat", "rocket"))
+    assert shown(page) == [photos["rocket-0"]]
+    leave_by(page, "Remove: Place: Kyoto")
+    assert box.input_value().endswith("a rocket")
+    assert len(shown(page)) > 1

@@ -95,9 +95,8 @@ class Mentioned(Cue):
 
     def contributions(self, photos: Points) -> Contributions:
         look, complete = self.look.contributions(photos), self.complete[photos.ids]
-        share = np.maximum(self.look.traces(photos) / self.CLEAR, complete).clip(
-            self.LEAST_SHARE, 1
-        )
+        shown = self.look.traces(photos) / self.CLEAR
+        share = np.maximum(shown, complete).clip(self.LEAST_SHARE, 1)
         # The model reads large letters itself, and a sign must not earn twice by them.
         unread = 1 - (complete * look["semantic"] / self.CLEAR).clip(0, 1)
         rare, describing, by_the_way = (self._gained(photos, each) for each in Mention)

@@ -52,13 +52,16 @@ class Command(LibraryCommand):
                 | {"image": image and Upload(image.name, files.enter_context(image.open("rb")))},
             )
         found = Results(user, query)
-        hits = {hit.photo: hit for hit in found.page(0, query.ranking.limit).hits}
+        page = found.page(0, query.ranking.limit)
+        hits = {hit.photo: hit for hit in page.hits}
         rows = [
             vars(hits[photo.pk]) | {"filename": photo.filename, "title": photo.title}
             for photo in in_order(Photo, hits)
         ]
         for notice in found.notices:
             self.stderr.write(notice)
+        for clause in found.obstacles(page):
+            self.stderr.write(f"There are matches without: {', '.join(clause.summary())}")
         if options["json"]:
             self.stdout.write(json.dumps({"weights": found.weights, "results": rows}, indent=2))
         else:

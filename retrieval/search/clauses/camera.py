@@ -61,7 +61,7 @@ class Camera(Clause):
         names = draft.lexicon.facet("camera").names
         spellings = enumerate(names.spellings)
         codes = {code for code, name in spellings if self.camera.casefold() in name.casefold()}
-        codes.update(names.containing(fold(self.camera)))
+        codes.update(names.with_all(fold(self.camera)))
         return Terms(mask=draft.lexicon.photos_with("camera", codes))
 
 
@@ -70,6 +70,6 @@ def _camera_in(lexicon: Lexicon, phrase: Phrase) -> str:
     words = fold(phrase.text)
     if len(words) < SHORTEST_NAME or words.replace(" ", "").isdecimal():
         return ""
-    names = lexicon.spellings("camera", lexicon.facet("camera").names.containing(words))
+    names = lexicon.spellings("camera", lexicon.facet("camera").names.with_all(words))
     spelt = (re.search(re.escape(phrase.text), name, re.IGNORECASE) for name in names)
     return next((match[0] if match else phrase.text for match in spelt), "")

@@ -26,6 +26,7 @@ from retrieval.search.wording import named, words_in
 # The control's field, which holds them all with commas between.
 CONTROL = "people_list"
 EITHER = " or "
+WITH = {"with", "mit", "avec", "con"}
 TITLES = {
     "aunt", "auntie", "uncle", "cousin", "grandma", "granny", "grandpa", "sister", "brother",
     "friend", "mr", "mrs", "ms", "dr", "tante", "onkel", "oma", "opa", "oncle", "tía", "tío",
@@ -51,18 +52,26 @@ class People(Clause):
             return typed
         sentence = Sentence(typed)
         sure: list[str] = []
+        is_denying = False
         for phrase, name in sentence.find(partial(_person_in, parsing.lexicon)):
-            if (joint := sentence.joint(phrase)) in OR:
+            led, joint = phrase.with_lead(TITLES).with_lead(WITH), sentence.joint(phrase)
+            denied = led.with_negation()
+            if is_denying := bool(denied or (is_denying and joint is not None)):
+                parsing.exclude(name)
+            elif joint in OR:
                 sure[-1] += EITHER + name
             elif joint or _is_sure(phrase):
                 sure.append(name)
             else:
                 parsing.hint("person", name)
                 continue
-            sentence.take(phrase.with_lead(TITLES).with_lead({"with", "mit", "avec", "con"}))
+            sentence.take(denied or led)
         for name in sure:
             parsing.add("people", name)
         return sentence.rest
+
+    def as_said(self) -> str:
+        return f"with {' and '.join(self.people)}"
 
     def chips(self, user: User) -> list[Chip]:
         return [Chip(f"Person: {name}", CONTROL, name, words=name) for name in self.people]

@@ -40,16 +40,24 @@ class Place(Clause):
         if not (typed.strip() and parsing.lexicon.facet("place").names.spellings):
             return typed
         sentence, sure = Sentence(typed), []
+        is_denying = False
         for phrase, name in sentence.find(partial(_place_in, parsing)):
-            is_translated = fold(name) != fold(phrase.text)
-            if is_translated or sentence.joint(phrase) is not None or _is_sure(phrase):
+            led, is_joined = phrase.with_lead(PREPOSITIONS), sentence.joint(phrase) is not None
+            denied = led.with_negation()
+            if is_denying := bool(denied or (is_denying and is_joined)):
+                parsing.exclude(name)
+            elif is_joined or fold(name) != fold(phrase.text) or _is_sure(phrase):
                 sure.append(name)
-                sentence.take(phrase.with_lead(PREPOSITIONS))
             else:
                 parsing.hint("place", name)
+                continue
+            sentence.take(denied or led)
         if sure:
             parsing.form["place"] = ", ".join(dict.fromkeys(sure))
         return sentence.rest
+
+    def as_said(self) -> str:
+        return f"in {self.place}"
 
     def chips(self, user: User) -> list[Chip]:
         return [Chip(self.describe("place"), "place", words=self.place)]
@@ -60,7 +68,12 @@ class Place(Clause):
     def resolve(self, draft: Draft) -> Terms:
         names = [name.strip() for name in self.place.split(",") if name.strip()]
         # A photo with no position may have the place in its name, folder or description.
-        masks = [_taken_in(draft.lexicon, name) | named(draft, name) for name in names]
+        masks = [
+            taken_at(draft.lexicon, name)
+            | named(draft, name)
+            | (draft.lexicon.in_albums_called(name) & draft.lexicon.lacking("place"))
+            for name in names
+        ]
         # "Lisbon, Portugal" narrows, and two places that no photo shares are either.
         mask = np.logical_and.reduce(masks) if masks else None
         if mask is not None and not mask.any() and all(each.any() for each in masks):
@@ -99,9 +112,13 @@ def _is_sure(phrase: Phrase) -> bool:
     return is_alone or is_led or phrase.is_capitalised or not phrase.is_ordinary
 
 
-def _taken_in(lexicon: Lexicon, text: str) -> Mask:
-    name = _first_known(lexicon, _names(text) + gazetteer.english_names(text))
-    return lexicon.taken_at(name)
+def taken_at(lexicon: Lexicon, text: str) -> Mask:
+    """Other programs have written a country in many ways, and all count."""
+    names = [_first_known(lexicon, _names(text) + gazetteer.english_names(text))]
+    if country := countries.english_name(text):
+        spellings = lexicon.facet("place").names.spellings
+        names += [name for name in spellings if countries.english_name(name) == country]
+    return np.asarray(np.any([lexicon.taken_at(name) for name in set(names)], axis=0))
 
 
 def _marks(lexicon: Lexicon, photo_ids: list[int]) -> dict[int, Mark]:

@@ -24,6 +24,7 @@ STARS = re.compile(
 PHOTOS_FOLLOW = re.compile(
     r"\s*(?:\Z|,|(?:photos|pictures|pics|shots|from|in|of)\b)", re.IGNORECASE
 )
+FEWER = re.compile(r"\b(?:under|below|(?:less|fewer) than|at most|not) \Z", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,11 @@ class Rating(Clause):
             is_counted = "stars" in stars or "★" in stars
             is_last = bool(stars and PHOTOS_FOLLOW.match(typed, match.end()))
             is_said = match["signs"] or match["rated"] or is_counted or is_last
-            if is_said and _rated(parsing.lexicon, 1).any():
+            if (
+                is_said
+                and not FEWER.search(typed, 0, match.start())
+                and _rated(parsing.lexicon, 1).any()
+            ):
                 number = (match["number"] or str(len(match["signs"]))).lower()
                 least = NUMBERS.index(number) + 1 if number in NUMBERS else number
                 parsing.form["min_rating"] = str(least)

@@ -1,20 +1,33 @@
-"""Words for what to rank lower, typed as in “beach -people”."""
+"""Words for what to rank lower, typed as in “beach -people” or “beach without people”."""
 
+import re
 from dataclasses import dataclass
 
+from django.utils import timezone
 from rest_framework import serializers
 
+from gallery.places.spelling import fold
 from retrieval import limits
+from retrieval.engine.arrays import Mask
 from retrieval.engine.ranking.plan import Band
 from retrieval.engine.ranking.words import CounterWords
-from retrieval.search import fields
+from retrieval.search import fields, periods
 from retrieval.search.clause import Clause
+from retrieval.search.clauses.place import taken_at
 from retrieval.search.clauses.words import NAME_BONUS
 from retrieval.search.draft import Draft, Terms
+from retrieval.search.lexicon import Lexicon
 from retrieval.search.parsing import Parsing
 from retrieval.search.sentence import MINUS
 from retrieval.search.wording import named
 from retrieval.store import encoders
+
+# Only at the end, and only a short name of a thing, where nothing else can be meant.
+WITHOUT = re.compile(
+    r"(?<=[^\s,]),? +(?:without|with no|but no|but not|except) (?:an? |any |the )?"
+    r"([^\W\d]+(?: [^\W\d]+)?) *\Z",
+    re.IGNORECASE,
+)
 
 
 def _check_count(text: str) -> None:
@@ -32,7 +45,7 @@ class UnwantedWords(Clause):
             validators=[_check_count],
         )
     }
-    causes = {"unwanted_name": "Unwanted name or tag"}
+    causes = {"unwanted_name": "Unwanted name, tag, place or date"}
     kind = "unwanted"
 
     @property
@@ -41,11 +54,13 @@ class UnwantedWords(Clause):
 
     @classmethod
     def recognise(cls, typed: str, parsing: Parsing) -> str:
-        if unwanted := [quoted or word for quoted, word in MINUS.findall(typed)]:
-            parsing.form["exclude_text"] = ", ".join(
-                filter(None, [parsing.form.get("exclude_text"), *unwanted])
-            )
-        return MINUS.sub(" ", typed)
+        for quoted, word in MINUS.findall(typed):
+            parsing.exclude(quoted or word)
+        typed = MINUS.sub(" ", typed)
+        if without := WITHOUT.search(typed):
+            parsing.exclude(without[1])
+            return typed[: without.start()]
+        return typed
 
     def as_typed(self) -> str:
         return " ".join(f"-{each}" if each.isalpha() else f'-"{each}"' for each in self.phrases)
@@ -54,11 +69,21 @@ class UnwantedWords(Clause):
         return [f"not {self.exclude_text}"]
 
     def resolve(self, draft: Draft) -> Terms:
-        vectors = map(encoders.text_vector, self.phrases)
-        return Terms(
-            cues=[CounterWords(each, draft.scope.space) for each in vectors if each is not None],
+        cues, bands = [], []
+        for phrase in self.phrases:
+            known = _known_by(draft.lexicon, phrase)
+            if not known.any() and (vector := encoders.text_vector(phrase)) is not None:
+                cues.append(CounterWords(vector, draft.scope.space))
             # An unwanted name outweighs a wanted one.
-            bands=[
-                Band("unwanted_name", named(draft, each), -2 * NAME_BONUS) for each in self.phrases
-            ],
-        )
+            bands.append(Band("unwanted_name", known | named(draft, phrase), -2 * NAME_BONUS))
+        return Terms(cues=cues, bands=bands)
+
+
+def _known_by(lexicon: Lexicon, phrase: str) -> Mask:
+    """The photos of that place, person or time, unless it is an ordinary word."""
+    if phrase.isalpha() and phrase.islower() and encoders.is_ordinary(phrase):
+        return lexicon.snapshot.of([])
+    if period := periods.read(phrase, timezone.now().date()):
+        return lexicon.taken_in(period)
+    people = lexicon.facet("person").names.containing(fold(phrase))
+    return lexicon.photos_with("person", people) | taken_at(lexicon, phrase)

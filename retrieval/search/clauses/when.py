@@ -1,8 +1,10 @@
 """When a photo was taken, in words: “July 2019”, “last summer”, “before 2015”."""
 
+import re
 from dataclasses import dataclass
 from typing import Any, Self
 
+import numpy as np
 from django.contrib.auth.models import User
 from django.utils import timezone
 
@@ -10,18 +12,22 @@ from gallery.batches import among
 from gallery.limits import NAME_LENGTH
 from gallery.models import Description
 from gallery.places.spelling import fold
+from retrieval.engine.arrays import Mask
 from retrieval.search import fields, periods
 from retrieval.search.clause import Chip, Clause
 from retrieval.search.draft import Draft, Mark, Reason, Terms
 from retrieval.search.lexicon import Lexicon
 from retrieval.search.parsing import Parsing
-from retrieval.search.sentence import FUNCTION_WORDS
+from retrieval.search.sentence import AND, FUNCTION_WORDS, NEGATIONS, OR
 from retrieval.search.wording import Kind, named
+
+EITHER = " or "
+NEGATION = re.compile(rf"(?<!\S)(?:but )?(?:{'|'.join(NEGATIONS)}) \Z", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class When(Clause):
-    when: str = ""  # a period's label, so that "last summer" stays the summer that was meant
+    when: str = ""  # periods' labels, so that "last summer" stays the summer that was meant
 
     api_fields = {
         "when": fields.text(
@@ -33,24 +39,34 @@ class When(Clause):
     @classmethod
     def recognise(cls, typed: str, parsing: Parsing) -> str:
         sentence = " ".join(typed.split())
-        for found in periods.find(sentence, timezone.now().date(), parsing.language):
-            if not (found.is_plain or _may_be_meant(parsing.lexicon, found, sentence)):
+        every = periods.find(sentence, timezone.now().date(), parsing.language)
+        for number, first in enumerate(every):
+            if not (first.is_plain or _may_be_meant(parsing.lexicon, first, sentence)):
                 continue
-            rest = sentence[found.end :].lstrip(",.")
+            listed = _listed(every[number:], sentence)
+            before, after = sentence[: first.start], sentence[listed[-1].end :]
             # As in "1967 Mustang", or "june bug".
-            is_adjective = rest == sentence[found.end :] and _next_word(rest) not in FUNCTION_WORDS
-            if found.is_plain or not is_adjective:
-                parsing.form["when"] = found.period.label
-                return f"{sentence[: found.start]} {rest}"
-            parsing.hint("date", found.period.label)
+            if not first.is_plain and after[:1] == " " and _next_word(after) not in FUNCTION_WORDS:
+                parsing.hint("date", first.period.label)
+                continue
+            labels = [each.period.label for each in listed]
+            if negation := NEGATION.search(before):
+                parsing.exclude(", ".join(labels))
+                before = before[: negation.start()]
+            else:
+                parsing.form["when"] = EITHER.join(labels)
+            return f"{before} {after.lstrip(',.')}"
         return typed
 
     @classmethod
     def from_api(cls, user: User, given: dict[str, Any]) -> Self:
-        period = periods.read(given["when"], timezone.now().date())
-        if given["when"] and not period:
+        meant = _periods(given["when"])
+        if given["when"] and not meant:
             raise fields.refusal("when", "Write it as July 2019, last summer, or 2010 to 2014.")
-        return cls(period.label if period else "")
+        return cls(EITHER.join(period.label for period in meant))
+
+    def as_said(self) -> str:
+        return self.when if " " in self.when.partition(EITHER)[0] else f"in {self.when}"
 
     def chips(self, user: User) -> list[Chip]:
         return [Chip(self.describe("when"), "when", words=self.when)]
@@ -59,15 +75,36 @@ class When(Clause):
         return [self.when]
 
     def resolve(self, draft: Draft) -> Terms:
-        if not (period := periods.read(self.when, timezone.now().date())):
-            return Terms(mask=draft.nothing())
-        # A scan called "Christmas 1975" is dated when it was scanned, if at all. In the name of
-        # a photo that has a date, such a number is the camera's count.
-        days = draft.lexicon.facet("day")
-        undated = ~days.photos_with(range(len(days.names.days)), draft.scope.members)
-        called = named(draft, self.when, [Kind.FOLDER, Kind.TITLE, Kind.TAG])
-        called |= undated & named(draft, self.when, [Kind.NAME, Kind.CAPTION])
-        return Terms(mask=draft.lexicon.taken_in(period) | called, marks=_marks)
+        masks = [_dated(draft, period) for period in _periods(self.when)]
+        return Terms(mask=np.any([draft.nothing(), *masks], axis=0), marks=_marks)
+
+
+def _periods(text: str) -> list[periods.Period]:
+    """None, unless all can be read."""
+    read = [periods.read(each, timezone.now().date()) for each in text.split(EITHER)]
+    return list(filter(None, read)) if all(read) else []
+
+
+def _dated(draft: Draft, period: periods.Period) -> Mask:
+    """A scan called "Christmas 1975" is dated when it was scanned, if at all. In the name of a
+    photo that has a date, such a number is the camera's count.
+    """
+    called = named(draft, period.label, [Kind.FOLDER, Kind.TITLE, Kind.TAG])
+    mentioning = named(draft, period.label, [Kind.NAME, Kind.CAPTION, Kind.PICTURE])
+    if (mentioning := mentioning | draft.lexicon.in_albums_called(period.label)).any():
+        called |= mentioning & draft.lexicon.lacking("day")
+    return draft.lexicon.taken_in(period) | called
+
+
+def _listed(found: list[periods.Found], sentence: str) -> list[periods.Found]:
+    """The first, and those that follow it as in "2016, 2019 or 2022"."""
+    listed = found[:1]
+    for each in found[1:]:
+        joint = sentence[listed[-1].end : each.start].lower()
+        if not joint.strip() or joint.strip(", ") not in AND | OR:
+            break
+        listed.append(each)
+    return listed
 
 
 def _may_be_meant(lexicon: Lexicon, found: periods.Found, sentence: str) -> bool:

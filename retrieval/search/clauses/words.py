@@ -10,6 +10,7 @@ from retrieval.search import fields
 from retrieval.search.clause import Clause
 from retrieval.search.draft import Draft, Terms
 from retrieval.search.parsing import QUOTATION, Parsing
+from retrieval.search.sentence import FUNCTION_WORDS, WORD
 from retrieval.search.wording import Mentions
 from retrieval.store import encoders
 
@@ -27,9 +28,16 @@ FILLER = re.compile(
 )
 # What is left over once a place, date or person is taken out.
 LEFT_OVER = re.compile(
-    rf"(?:\A| )(?:(?:(?:from|on|during|of) )?{_TRIP}|(?:(?:i|we) took|taken|shot)|of|with|from)\Z",
+    rf"(?:\A| )(?:(?:(?:from|on|during|of) )?{_TRIP}|(?:(?:i|we) took|taken|shot)"
+    r"|of|with|from|around)\Z",
     re.IGNORECASE,
 )
+# Beside a place, date or person, these alone describe no look.
+CHATTER = FUNCTION_WORDS | {
+    "i", "when", "where", "went", "together", "both", "somewhere", "sometime", "please", "all",
+    "everything", "anything", "about", "photo", "photos", "pictures", "pics", "fotos", "bilder",
+    "von", "de",
+}  # fmt: skip
 NO_MODEL = "The model is not ready yet, so words match only names, descriptions and text."
 
 
@@ -51,6 +59,8 @@ class Words(Clause):
         while parsing.has_understood and LEFT_OVER.search(typed):
             typed = LEFT_OVER.sub("", typed)
         typed = FILLER.sub("", typed)
+        if parsing.has_understood and set(WORD.findall(typed.lower())) <= CHATTER:
+            typed = ""
         for quotation in parsing.quotations:
             typed = typed.replace(QUOTATION, " ".join(quotation.split()), 1)
         if typed:

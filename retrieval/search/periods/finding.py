@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date
 from enum import Enum, auto
 
@@ -11,10 +11,11 @@ from gallery import languages
 from retrieval.search.periods import meaning, tokens
 from retrieval.search.periods.grammar import Fields, rule
 from retrieval.search.periods.lexicon import Lexicon, lexicon
-from retrieval.search.periods.period import Period, Span
+from retrieval.search.periods.period import Period
 
 # After a number, these make it a height and no year, in most languages.
 MEASURE = re.compile(r"k?m|м|ft|feet|met(?:er|re|ro|ri)[sn]?|метр\w*")
+HAS_YEAR = {"year", "yy", "numeric"}
 
 
 @dataclass(frozen=True)
@@ -62,8 +63,7 @@ def read(text: str, today: date, language: str = languages.ENGLISH) -> Period | 
     phrase = next(_phrases(text, cut, language), None)
     if phrase and (phrase.start, phrase.end) == (0, len(cut)):
         with suppress(ValueError, OverflowError):
-            period = _period(phrase, today)
-            return _stored_without_end(phrase, today) or period
+            return _period(phrase, today)
     return None
 
 
@@ -82,6 +82,8 @@ class Reading:
         for lead, after_lead in rule("LEAD").matches(self.words, start):
             for first, after_first in self.date.matches(self.words, after_lead):
                 for link, last, after_last in self._range_ends(after_first):
+                    if "and" in link and "between" not in lead and first.keys() & HAS_YEAR:
+                        continue  # "2016 and 2022" are two.
                     for tail, end in self.tail.matches(self.words, after_last):
                         if tokens.closes(self.sentence, self.tokens[end - 1]):
                             yield Phrase(self, start, end, lead | tail, first, link, last)
@@ -124,15 +126,6 @@ def _period(phrase: Phrase, today: date) -> Period:
     if is_far or meaning.has_not_begun(period, today):
         raise ValueError(period.label)
     return period
-
-
-def _stored_without_end(phrase: Phrase, today: date) -> Period | None:
-    """Saved searches hold labels such as "2019 to July", which have no end. `find` gives none."""
-    if set(phrase.last) != {"month"} or (first := meaning.one(phrase.first, today)).is_yearly:
-        return None
-    endless = Span(date.min, date.max)
-    last = replace(meaning.one(phrase.last, today), north=endless, south=endless)
-    return meaning.joined(first, last)
 
 
 def _sureness(phrase: Phrase, period: Period) -> Sureness:

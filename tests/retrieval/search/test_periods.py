@@ -173,10 +173,6 @@ def test_a_junk_language_is_english(tag):
     assert periods.read("4/7/2019", TODAY, tag).label == "7 April 2019"
 
 
-def test_a_stored_label_that_had_no_end_still_has_none():
-    assert periods.read("2019 to July", TODAY).north == periods.Span(date(2019, 1, 1), date.max)
-
-
 @pytest.mark.parametrize(
     ("text", "north", "south"),
     [

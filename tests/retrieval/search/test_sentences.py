@@ -128,6 +128,52 @@ def test_people_are_found_by_any_part_of_their_names(owner, family):
         assert read(owner, sentence) == {"text": sentence, "hints": ["person:Rose"]}
 
 
+def test_what_a_sentence_denies_is_left_out(owner, family):
+    cats = {"cat-lisbon", "cat-nice", "cat-cape"}
+    for sentence, expected in {
+        "a cat not in Lisbon": cats - {"cat-lisbon"},
+        "a cat outside Portugal": cats - {"cat-lisbon"},
+        "a cat outside in Portugal": {"cat-lisbon"},
+        "a cat, but not in Lisbon or Nice": {"cat-cape"},
+        "a cat except in 2019": {"cat-nice"},
+        "Anna without Zephyrine": {"cat-nice"},
+        "a cat -Lisbon": cats - {"cat-lisbon"},
+        "not in Lisbon": {"cat-nice", "cat-cape", "coffee-kyoto"},
+    }.items():
+        assert set(family.names(good(owner.search(q=sentence)))) == expected, sentence
+    assert read(owner, "a beach without people") == {"text": "a beach", "exclude_text": "people"}
+    assert read(owner, "under 3 stars") == {"text": "under 3 stars"}
+
+
+def test_listed_dates_are_each_meant_and_not_the_time_between(owner, travels):
+    for sentence, label, expected in [
+        ("cat in 2015 and 2019", "2015 or 2019", {"cat-lisbon", "cat-cape"}),
+        ("cat May 2016 or July 2019", "May 2016 or July 2019", {"cat-nice", "cat-lisbon"}),
+        ("cat between 2015 and 2018", "2015 to 2018", {"cat-nice"}),
+    ]:
+        reply = owner.search(q=sentence)
+        assert (reply["query"]["when"], set(travels.names(good(reply)))) == (label, expected)
+
+
+def test_chatter_beside_a_name_is_no_look(owner, family):
+    for sentence in ("me and Zephyrine together", "Fotos von Zephyrine", "Zephyrine pics please"):
+        assert read(owner, sentence) == {"people": ["Zephyrine Okafor"]}, sentence
+    assert read(owner, "when we were in Lisbon") == {"place": "Lisbon"}
+    assert read(owner, "Anna & Rose") == {"people": ["Anna", "Rose"]}
+
+
+def test_a_country_is_found_however_it_was_written(owner, travels):
+    for name, place in {"cat-nice": "Reno, USA", "cat-cape": "Reno, United States"}.items():
+        owner.call("PATCH", f"photos/{travels[name]}/", {"place": place})
+    assert set(travels.names(owner.search(q="in the USA"))) == {"cat-nice", "cat-cape"}
+
+
+def test_an_albums_name_speaks_for_photos_with_no_place_or_date(owner, travels):
+    album = owner.album({"scan": pictures.jpeg("rocket")}, name="Grandpa's Kyoto 2019")
+    assert set(ids(owner.search(q="Kyoto 2019"))) == {album["scan"], travels["coffee-kyoto"]}
+    assert read(owner, "in the album grandpa's kyoto 2019") == {"albums": [album.id]}
+
+
 def test_tags_albums_ratings_and_cameras_filter_only_where_the_sentence_is_sure(
     curator, owner, family
 ):
@@ -143,6 +189,7 @@ def test_tags_albums_ratings_and_cameras_filter_only_where_the_sentence_is_sure(
         "a 5 star hotel": {"text": "a 5 star hotel"},
         "rocket shot on my iphone": {"text": "rocket", "camera": "iPhone"},
         "iphone 12 rocket": {"text": "rocket", "camera": "iPhone 12"},
+        "apple 12 rocket": {"text": "rocket", "camera": "apple 12"},
         'cat -Lisbon -"Anna Smith"': {"text": "cat", "exclude_text": "Lisbon, Anna Smith"},
         "sky + water in Lisbon": {"regions": ["sky", "water"], "place": "Lisbon"},
         "an apple": {"text": "an apple"},
@@ -200,6 +247,7 @@ def test_suggestions_complete_the_last_words_with_counts(owner, family):
     assert family.names(good(owner.search(**lisbon["query"]))) == ["cat-lisbon"]
     assert [(each["label"], each["count"]) for each in offered("okaf")] == [("Zephyrine Okafor", 2)]
     assert [each["kind"] for each in offered("road t") + offered("albu")][::2] == ["tag", "album"]
+    assert offered("in Lisbon or ky")[0]["query"] == {"q": "in Lisbon or Kyoto"}
     owner.call("DELETE", f"photos/{family['cat-nice']}/")
     assert [each["label"] for each in offered("anna")] == ["Anna Jones"]
     assert offered("") == offered("-lis") == []
