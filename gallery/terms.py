@@ -22,6 +22,9 @@ UNSPACED = re.compile(
 DIGITS_OR_NOT = re.compile(r"\d+|\D+")
 APOSTROPHE = re.compile("['’]")
 POSSESSIVE = re.compile(r"(?<=\w)['’][sS]\b")
+# Text that was read from a picture often has one for the other.
+ZERO_IN_WORD = re.compile(r"(?<=[a-z])0(?=[a-z])")
+O_IN_NUMBER = re.compile(r"(?<=\d)o(?=\d)")
 # "DSC04821" is two terms. What alternates more often than this is a code, and holds no words.
 MOST_RUNS = 3
 LONGEST = 60
@@ -41,6 +44,7 @@ def held(text: str) -> set[str]:
     """The terms that find a text, however its joined words are typed."""
     humps = (f" {b}" if a.islower() and b.isupper() else b for a, b in pairwise(f" {text}"))
     spellings = {text, APOSTROPHE.sub(" ", text), "".join(humps)}
+    spellings.add(ZERO_IN_WORD.sub("o", O_IN_NUMBER.sub("0", plain(text))))
     characters = "".join(UNSPACED.findall(unicodedata.normalize("NFKC", text)))
     return {term for spelling in spellings for term in _terms(spelling)} | set(characters)
 

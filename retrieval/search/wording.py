@@ -24,6 +24,8 @@ DESCRIBING = (Kind.TITLE, Kind.CAPTION, Kind.TAG, Kind.PERSON)
 NAMING = (Kind.NAME, Kind.FOLDER, Kind.TITLE, Kind.TAG, Kind.PERSON)
 # A photo that shows the thing scores about 1, and must beat one that has its name on a sign.
 BY_THE_WAY = 0.5
+# What is left of that for a singular or plural of the word, and for a near spelling.
+OTHER_FORM = 0.8
 NEARLY = 0.5
 # Near spellings are looked for in a text of up to this many words, for a word with few matches.
 TERSE = 4
@@ -80,7 +82,7 @@ class Mentions:
         for word, exact, near in zip(self.words, self.exact, self.near, strict=True):
             self._weigh(word, exact, near)
             # Beside exact matches, "Mario" is no match for "Maria", unless it may be misread.
-            trusted = near[near[:, Column.KIND] == Kind.PICTURE] if len(exact) else near
+            trusted = _in_pictures(near) if len(exact) else near
             having = draft.snapshot.of(np.concatenate([exact, trusted])[:, Column.PHOTO])
             for hint in hints:
                 if set(word.terms) <= hint.terms:
@@ -120,10 +122,14 @@ class Mentions:
         described = np.isin(exact[:, Column.KIND], DESCRIBING)
         worth = 1 if word.is_rare else self._share(1)
         by_the_way = worth if word.is_rare else worth * BY_THE_WAY
+        as_typed = exact[~described]
+        if len(as_typed):
+            as_typed = _rows(self.draft, tuple((term,) for term in word.terms))
         counted = np.empty(0, int)
         for rows, gain, mention in (
             (exact[described], worth, Mention.DESCRIBING),
-            (exact[~described], by_the_way, Mention.BY_THE_WAY),
+            (as_typed, by_the_way, Mention.BY_THE_WAY),
+            (exact, by_the_way * OTHER_FORM, Mention.BY_THE_WAY),
             (near, by_the_way * NEARLY, Mention.BY_THE_WAY),
         ):
             if len(rows):
@@ -138,16 +144,17 @@ class Mentions:
         if len(self.words) > TERSE or len(word.terms) > 1 or len(exact) >= FEW:
             return exact[:0]
         (term,) = word.terms
-        longer, misspelt = passages.near(term)
+        spellings = list(passages.near(term))
         if not word.is_rare:  # "House" is no slip for "horse".
-            longer, misspelt = ([*filter(_is_rare_term, each)] for each in (longer, misspelt))
-        self.terms.update(longer, misspelt)
-        within, slipped = (_rows(self.draft, (tuple(each),)) for each in (longer, misspelt))
+            spellings = [[*filter(_is_rare_term, each)] for each in spellings]
+        self.terms.update(*spellings)
+        within, slipped, misread = (_rows(self.draft, (tuple(each),)) for each in spellings)
         if not (word.is_rare and term.isalpha()):  # Then it was typed rightly, if not read so.
-            slipped = slipped[slipped[:, Column.KIND] == Kind.PICTURE]
+            slipped = _in_pictures(slipped)
         if not word.is_rare:
             within = within[~np.isin(within[:, Column.KIND], DESCRIBING)]
-        return np.concatenate([within, slipped])
+        near = np.concatenate([within, slipped])
+        return near if len(near) or len(exact) or not term.isalpha() else _in_pictures(misread)
 
     def _fit(self, text: str) -> tuple[int, int]:
         held = terms.held(text)
@@ -168,6 +175,10 @@ def _rows(draft: Draft, wanted: passages.Wanted) -> Ints:
     if (is_folder := rows[:, Column.KIND] == Kind.FOLDER).any():
         rows = rows[~is_folder | draft.lexicon.with_folders()[rows[:, Column.PHOTO]]]
     return rows
+
+
+def _in_pictures(rows: Ints) -> Ints:
+    return np.asarray(rows[rows[:, Column.KIND] == Kind.PICTURE])
 
 
 def _is_rare(word: tuple[str, ...]) -> bool:

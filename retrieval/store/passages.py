@@ -14,6 +14,7 @@ Wanted = tuple[tuple[str, ...], ...]
 # A shorter term is a part of too many others, or one letter away from them.
 SHORTEST_PART = 4
 SHORTEST_MISSPELT = 5
+SHORTEST_MISREAD = 7
 # The fewest letters by which terms are listed.
 SHORTEST_END = 3
 MOST_NEAR = 50
@@ -32,19 +33,19 @@ def matching(wanted: Wanted, _revision: int) -> Ints:
     return np.fromiter(rows.iterator(20_000), np.dtype((np.int64, len(Column))))
 
 
-def near(term: str) -> tuple[list[str], list[str]]:
-    """The index's terms that begin or end with this one, and those that are one slip away."""
+def near(term: str) -> tuple[list[str], list[str], list[str]]:
+    """The index's terms that begin or end with this one, those one slip away, and some at two."""
     if len(term) < SHORTEST_PART:
-        return [], []
+        return [], [], []
     # A slip, or two letters swapped, leaves one end whole.
     end = max(SHORTEST_END, (len(term) - 1) // 2) if len(term) >= SHORTEST_MISSPELT else len(term)
     index = text_index.backend()
     listed = index.starting_with(term[:end]) + index.starting_with(terms.backwards(term[-end:]))
     others = sorted(set(map(terms.forwards, listed)) - set(terms.forms(term)), key=len)
     longer = [each for each in others if term in each]
-    misspelt = [
-        each
-        for each in others
-        if end < len(term) and term not in each and OSA.distance(term, each, score_cutoff=1) == 1
-    ]
-    return longer[:MOST_NEAR], misspelt[:MOST_NEAR]
+    slips = {each: OSA.distance(term, each, score_cutoff=2) for each in others if term not in each}
+    one, two = (
+        [each for each in slips if slips[each] == count and len(term) >= shortest]
+        for count, shortest in ((1, SHORTEST_MISSPELT), (2, SHORTEST_MISREAD))
+    )
+    return longer[:MOST_NEAR], one[:MOST_NEAR], two[:MOST_NEAR]

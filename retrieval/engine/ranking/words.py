@@ -80,6 +80,7 @@ class Mentioned(Cue):
     LEAST_SHARE = 0.2
     # From this score on, a photo clearly has the look.
     CLEAR = 0.5
+    REPLACED = 0.9
 
     def __init__(self, look: Words, gains: Sequence[Gain], complete: Mask) -> None:
         """A photo is `complete` if its text has all the words."""
@@ -97,8 +98,9 @@ class Mentioned(Cue):
         look, complete = self.look.contributions(photos), self.complete[photos.ids]
         shown = self.look.traces(photos) / self.CLEAR
         share = np.maximum(shown, complete).clip(self.LEAST_SHARE, 1)
-        # The model reads large letters itself, and a sign must not earn twice by them.
-        unread = 1 - (complete * look["semantic"] / self.CLEAR).clip(0, 1)
+        # The model reads large letters itself, and a sign must not earn twice by them. Its gain
+        # therefore mostly takes the place of a weaker look.
+        unread = (1 - self.REPLACED * complete * look["semantic"] / self.CLEAR).clip(0)
         rare, describing, by_the_way = (self._gained(photos, each) for each in Mention)
         return {**look, "text": rare + share * (describing + unread * by_the_way)}
 

@@ -109,3 +109,15 @@ def test_text_in_a_photo_is_found_and_its_line_is_outlined(owner, named, setting
     assert named.subjects(good(owner.search(text="coffee"))) == ["coffee"] * 3 + ["sign"]
     owner.erase(named["sign"])
     assert text_index.backend().starting_with("7731") == []
+
+
+def test_the_word_as_typed_leads_its_plural_and_a_misreading_is_forgiven(owner, settings):
+    settings.READ_TEXT = True
+    signs = {"one": "No refund", "many": "No refunds", "zero": "CL0SED", "town": "Balakong Road"}
+    album = owner.album(
+        {name: pictures.encoded(writing.written([line, "Mondays"])) for name, line in signs.items()}
+    )
+    assert album.names(owner.search(text="refund"))[:2] == ["one", "many"]
+    assert album.names(owner.search(text="refunds"))[:2] == ["many", "one"]
+    for text, name in {"closed": "zero", "blankong": "town"}.items():
+        assert album.names(good(owner.search(text=text))) == [name]
