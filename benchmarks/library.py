@@ -10,13 +10,13 @@ from django.db import connection
 from django.db.models import Max
 
 from benchmarks import memories
-from benchmarks.synthetic import mixed
+from benchmarks.synthetic import mixed, mixed_parts
 from gallery.batches import insert
 from gallery.models import Album, Change, Membership, Photo
 from gallery.records import passages
 from gallery.records.changes import changing_many, tick
 from retrieval.models import Analysis, RegionKeyword, Signature
-from retrieval.store import signatures
+from retrieval.store import parts, signatures
 
 FIRST_DAY = datetime(2010, 1, 1, tzinfo=UTC)
 DAYS = 5000
@@ -37,6 +37,7 @@ def fill(owner: User, real_ids: list[int], count: int) -> Album:
     real, photos = signatures.vectors(real_ids), Photo.objects.in_bulk(real_ids)
     shared = ["region_vectors", "block_regions", "window_bits", "region_map"]
     extras = [[bytes(value) for value in row[1:]] for row in signatures.rows(real.ids, *shared)]
+    real_parts = parts.of(real.ids)
     keywords: dict[int, list[RegionKeyword]] = {}
     for row in RegionKeyword.objects.filter(photo__lte=max(real_ids)):
         keywords.setdefault(row.photo_id, []).append(row)
@@ -72,10 +73,12 @@ def fill(owner: User, real_ids: list[int], count: int) -> Album:
             passages.refresh(ids)
             insert(
                 Signature,
-                ["photo", "revision", "recipe", "vectors", *shared],
+                ["photo", "revision", "recipe", "vectors", "parts", *shared],
                 [
-                    (pk, revision, real.recipe.text, vector.tobytes(), *extras[main])
-                    for pk, vector, main in zip(ids, vectors, mains, strict=True)
+                    (pk, revision, real.recipe.text, vector.tobytes(), packed, *extras[main])
+                    for pk, vector, packed, main in zip(
+                        ids, vectors, mixed_parts(real_parts, mains, random), mains, strict=True
+                    )
                 ],
             )
             insert(

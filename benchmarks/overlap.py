@@ -37,6 +37,8 @@ class ExactScope:
         self.space = scope.space
         self.sample = scope.sample
         self.points = scope.points
+        self.parts = scope.parts
+        self.things = scope.things
         self.scores = scores
 
     def nearest(self, probe: Probe, allowed: Mask, count: int) -> Ints:

@@ -6,10 +6,12 @@ import numpy as np
 
 from retrieval.engine.arrays import Floats, Ints, unit
 from retrieval.engine.components import COMPONENTS
+from retrieval.engine.parts import Parts
 from retrieval.engine.signature import Vectors
 from retrieval.engine.space import Space, comparable
 
 NEIGHBOURS = 30
+STRAY_PARTS = 2
 CHUNK = 10_000
 
 
@@ -38,3 +40,14 @@ def mixed(real: Vectors, count: int, seed: int = 0) -> Iterator[tuple[Ints, Floa
                 blend[:, real.recipe.slices[name]] **= 2
         blend[:, real.recipe.slices["semantic"]] = unit(blend[:, real.recipe.slices["semantic"]])
         yield main, blend.astype(np.float16)
+
+
+def mixed_parts(real: Parts, mains: Ints, random: np.random.Generator) -> Iterator[bytes]:
+    """Each has its main real photo's parts at its own strengths, and a few of any other photo's."""
+    records = real.records()
+    for main in mains:
+        own = records[main].copy()
+        stray = random.integers(len(own), size=STRAY_PARTS)
+        own[stray] = records[random.integers(len(records)), stray]
+        own["step"] *= random.normal(1, 0.05, own["step"].shape)
+        yield own.tobytes()

@@ -1,8 +1,10 @@
 """The site, as the web server loads it."""
 
 import gc
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
+from importlib import import_module
 
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
@@ -31,3 +33,6 @@ gc.freeze()  # Or requests would pause while the collector walks every loaded mo
 # On a thread, since the server may load this inside its event loop, where Django runs no queries.
 with ThreadPoolExecutor(1) as pool:
     pool.submit(_prepare_library).result()
+# Beside SQLite the worker shares this machine's index, and keeps it up.
+if connection.vendor != "sqlite":
+    threading.Thread(target=import_module("retrieval.store.index").keep_up, daemon=True).start()

@@ -23,7 +23,6 @@ NETWORK_FILE_SYSTEMS = {
     "fuse.sshfs",
     "fuse.rclone",
 }
-LEAST_PGVECTOR = (0, 8)
 
 
 def check() -> None:
@@ -58,14 +57,7 @@ def _check_sqlite() -> None:
 def _check_postgresql() -> None:
     if connection.vendor != "postgresql":
         raise CommandError("DATABASE_URL must name a PostgreSQL database.")
-    with connection.cursor() as cursor:
-        cursor.execute(
-            "SELECT coalesce(installed_version, default_version) "
-            "FROM pg_available_extensions WHERE name = 'vector'"
-        )
-        versions = [tuple(map(int, version.split(".")[:2])) for (version,) in cursor.fetchall()]
-    if max(versions, default=(0, 0)) < LEAST_PGVECTOR:
-        raise CommandError("This PostgreSQL server needs the pgvector extension, 0.8 or later.")
+    connection.check_database_version_supported()
 
 
 def _file_system(folder: Path) -> str:

@@ -44,7 +44,10 @@ WEB_PROCESSES = int(env("WEB_CONCURRENCY") or 1)
 WEB_THREADS = max(4, 16 // WEB_PROCESSES)
 # For all the photos that are being decoded on this machine at once.
 DECODING_BYTES = int(env("CBIR_DECODING_MB") or 1400) * 10**6
-READ_TEXT = env("CBIR_READ_TEXT", "").lower() not in {"0", "false", "no", "off"}
+READ_TEXT, STACKS = (
+    env(name, "").lower() not in {"0", "false", "no", "off"}
+    for name in ("CBIR_READ_TEXT", "CBIR_STACKS")
+)
 # How long the work of a worker that died waits before another takes it.
 LEASE_SECONDS = float(env("CBIR_LEASE_SECONDS") or 20)
 # The server's folders within which an admin may have the site follow one.

@@ -88,6 +88,31 @@ def blobs(seed, size=(160, 120)):
     return image
 
 
+def with_inset(scene, thing, corner=(0.72, 0.7)):
+    """A small `thing` pasted into a scene, a quarter as wide."""
+    scene = scene.resize((480, 360))
+    scene.paste(thing.resize((120, 100)), (round(480 * corner[0]), round(360 * corner[1])))
+    return scene
+
+
+def edits(image):
+    """By name, what people do to a picture before they pass it on."""
+    width, height = image.size
+    framed = Image.new("RGB", (width + 120, height + 260), "#eee")
+    framed.paste(image, (60, 110))
+    ImageDraw.Draw(framed).text((60, 30), "9:41   Messages", "black", font_size=36)
+    overprinted = image.convert("L").convert("RGB")
+    ImageDraw.Draw(overprinted).text((10, 10), "GREETINGS FROM", "yellow", font_size=48)
+    return {
+        "cropped": image.crop((width // 5, height // 5, width * 4 // 5, height * 9 // 10)),
+        "mirrored": image.transpose(Image.Transpose.FLIP_LEFT_RIGHT),
+        "turned": image.transpose(Image.Transpose.ROTATE_90),
+        "tilted": image.rotate(8, Image.Resampling.BICUBIC),
+        "framed": framed,
+        "overprinted": overprinted,
+    }
+
+
 def quadrants():
     """Red, green, blue and white, in reading order: it shows any turn or flip."""
     cells = np.array([[(255, 0, 0), (0, 255, 0)], [(0, 0, 255), (255, 255, 255)]], np.uint8)

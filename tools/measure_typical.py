@@ -1,4 +1,4 @@
-"""Remake the moments of typical photos and texts: python -m tools.measure_typical FOLDER..."""
+"""Remake the moments of typical photos: python -m tools.measure_typical FOLDER..."""
 
 import sys
 from functools import partial
@@ -8,11 +8,10 @@ import numpy as np
 
 from retrieval.engine import signature
 from retrieval.engine.components import COMPONENTS
-from retrieval.engine.encoder.runtime import ImageEncoder, TextEncoder
+from retrieval.engine.encoder.runtime import ImageEncoder
 from retrieval.engine.encoder_profiles.profile import TYPICAL_FILE
 from retrieval.engine.recipe import recipe_of
 from retrieval.engine.space import comparable
-from tools.calibrate_encoder import TEXTS
 from tools.samples import chosen_profile, converted_model, describe_all, training_paths
 
 
@@ -25,11 +24,10 @@ def main() -> None:
             partial(signature.extract, recipe=recipe, encoder=ImageEncoder(model, profile.sizes)),
             paths,
         )
-        text = np.mean([*map(TextEncoder(model, profile.sizes), TEXTS)], axis=0)
     vectors = signature.unpack(recipe, [(0, each.recipe, each.vectors) for each in signatures])
     parts = {name: comparable(vectors, name) for name in COMPONENTS}
     by_component = {name: [part.mean(axis=0), part.var(axis=0)] for name, part in parts.items()}
-    np.savez_compressed(profile.data / TYPICAL_FILE, allow_pickle=False, text=text, **by_component)
+    np.savez_compressed(profile.data / TYPICAL_FILE, allow_pickle=False, **by_component)
 
 
 if __name__ == "__main__":

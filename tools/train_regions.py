@@ -91,7 +91,7 @@ def fit_codebook(sizes: Sizes, scenes: list[Sample], others: list[Sample]) -> Co
     values = np.concatenate(parts)
     mean, spread = values.mean(axis=0), values.std(axis=0)
     standard = (values - mean) / spread
-    axes = np.linalg.eigh(standard.T @ standard)[1][:, ::-1][:, : sizes.part]
+    axes = np.linalg.eigh(standard.T @ standard)[1][:, ::-1][:, : sizes.region]
     clusters = KMeans(sizes.words, n_init=1, random_state=0).fit(unit(standard @ axes))
     return Codebook(mean, axes / spread[:, None], unit(clusters.cluster_centers_))
 

@@ -25,8 +25,11 @@ class PhotoOut(serializers.ModelSerializer[Photo]):
         model = Photo
         fields = read_only_fields = [
             "id", "filename", "title", "width", "height", "size", "media_type", "sha256", "camera",
-            "taken_at", "added_at", "status", "error",
+            "taken_at", "added_at", "status", "error", "stack",
         ]  # fmt: skip
+        extra_kwargs = {
+            "stack": {"help_text": "The same for copies, edits and bursts of one picture."}
+        }
 
     def get_taken_at(self, photo: Photo) -> str | None:
         return photo.taken_at.replace(tzinfo=None).isoformat() if photo.taken_at else None

@@ -58,6 +58,8 @@ class Photo(Job):
     trashed_for = models.CharField(max_length=9, choices=TrashedFor, blank=True)
     # It waits for a slow stage or a backfill, which albums count once it is ready.
     refining = models.BooleanField(default=False)
+    # Shared by one owner's copies, edits and bursts of a picture. The number itself means nothing.
+    stack = models.BigIntegerField(null=True)
     # Past restoring; its files and rows are being removed.
     erasing = models.BooleanField(default=False)
 
@@ -81,6 +83,7 @@ class Photo(Job):
             ),
             models.Index(fields=["id"], condition=Q(erasing=True), name="photo_erasing"),
             models.Index(fields=["id"], condition=Q(damaged=True), name="photo_damaged"),
+            models.Index(fields=["stack"], condition=Q(stack__isnull=False), name="photo_by_stack"),
         ]
 
     def __str__(self) -> str:

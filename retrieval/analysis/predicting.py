@@ -14,7 +14,8 @@ from retrieval.engine.classifiers.predictor import Predictor
 from retrieval.engine.classifiers.region_inputs import COMPONENTS_READ, in_context
 from retrieval.engine.signature import Signature, read_region_map
 from retrieval.models import Classifier
-from retrieval.store import caches, parts, signatures
+from retrieval.store import caches, signatures
+from retrieval.store.regions import region_vectors
 
 DESCRIPTORS = {
     "tokens": "The encoder's patch tokens, in context",
@@ -68,7 +69,7 @@ def describe_regions(descriptor: str, signature: Signature, working: Callable[[]
     regions = read_region_map(signature.region_map)
     if descriptor == "tokens":
         photo = signatures.vectors_in({0: signature})
-        return in_context(parts.in_signature(signature), regions, photo)
+        return in_context(region_vectors(signature), regions, photo)
     from retrieval.engine.regions import (  # noqa: PLC0415 (rarely needed)
         descriptors,
         texture_descriptors,

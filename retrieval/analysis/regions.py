@@ -8,7 +8,8 @@ from retrieval.engine.regions import segmentation
 from retrieval.engine.regions.keywords import built_in_keywords
 from retrieval.engine.regions.outlines import outline
 from retrieval.models import Classifier
-from retrieval.store import model_cache, parts
+from retrieval.store import model_cache
+from retrieval.store.regions import region_maps
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ def searchable_keywords() -> list[str]:
 
 
 def of_photo(photo: Photo) -> list[Region]:
-    if (regions := parts.region_maps([photo.pk]).get(photo.pk)) is None:
+    if (regions := region_maps([photo.pk]).get(photo.pk)) is None:
         return []
     labels = {
         segmentation.region_at(regions, row.x, row.y): row.keyword

@@ -19,11 +19,13 @@ from gallery.api.labels import CategoryIn, CategoryOut
 from gallery.organising import downloads
 from retrieval import limits
 from retrieval.api.query import QueryIn, RankingIn, language_of, read_query
+from retrieval.engine.parts import Box
 from retrieval.engine.ranking.ranker import Hit
 from retrieval.models import Search
 from retrieval.search import exports, history, query_images
 from retrieval.search.clause import Clause
 from retrieval.search.draft import Mark
+from retrieval.search.fields import BoxIn
 from retrieval.search.query import Query
 from retrieval.search.results import Results
 
@@ -41,6 +43,10 @@ class WhereOut(Out):
     y = serializers.FloatField()
     width = serializers.FloatField()
     height = serializers.FloatField()
+
+
+class BoxOut(WhereOut):
+    photo = serializers.IntegerField()
 
 
 class ReasonOut(Out):
@@ -98,6 +104,7 @@ class SearchOut(Out):
     results = HitOut(many=True)
     relevant = Ids()
     irrelevant = Ids()
+    boxes = BoxOut(many=True, help_text="Of the thumbs that are for a part.")
     notices = serializers.ListField(child=serializers.CharField())
     emptied_by = ObstacleOut(
         many=True, help_text="If nothing matches: the parts without which something would."
@@ -124,13 +131,22 @@ class FeedbackIn(In):
     relevant = Ids(limits.THUMBS, default=list)
     irrelevant = Ids(limits.THUMBS, default=list)
     forget = Ids(limits.THUMBS, default=list, help_text="Thumbs to take back.")
+    boxes = serializers.ListField(
+        child=BoxIn(),
+        max_length=limits.THUMBS,
+        default=list,
+        help_text="For photos in `relevant` or `irrelevant`: the part that the thumb is for.",
+    )
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         if both := set(attrs["relevant"]) & set(attrs["irrelevant"]):
             raise serializers.ValidationError(
                 {"irrelevant": f"Photo {min(both)} is also listed as relevant."}
             )
-        return attrs
+        boxes = {box.pop("photo"): Box(**box) for box in attrs["boxes"]}
+        if stray := boxes.keys() - {*attrs["relevant"], *attrs["irrelevant"]}:
+            raise serializers.ValidationError({"boxes": f"Photo {min(stray)} is given no thumb."})
+        return attrs | {"boxes": boxes}
 
 
 class ChoiceIn(In):
@@ -168,6 +184,7 @@ def reply(
         "results": [vars(hit) | _shown(marks[hit.photo]) for hit in hits],
         "relevant": [photo for photo, up in found.thumbs.items() if up],
         "irrelevant": [photo for photo, up in found.thumbs.items() if not up],
+        "boxes": [{"photo": photo, **vars(box)} for photo, box in found.boxes.items()],
         "notices": found.notices,
         "emptied_by": [
             {"label": ", ".join(clause.summary()), "without": list(clause.as_api())}

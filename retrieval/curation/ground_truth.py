@@ -20,7 +20,8 @@ from retrieval.engine.classifiers.training import LEAST_PER_CLASS
 from retrieval.engine.regions.segmentation import region_at
 from retrieval.engine.signature import read_region_map
 from retrieval.models import RegionLabel
-from retrieval.store import parts, signatures
+from retrieval.store import signatures
+from retrieval.store.regions import region_vectors
 
 Name = TypeVar("Name", int, str)
 
@@ -87,7 +88,7 @@ def of_regions(labels: QuerySet[RegionLabel], descriptor: str) -> tuple[RegionTr
     photos, targets, values, tokens = [], [], [], []
     for batch in batches(by_photo):
         for photo_id, signature in signatures.whole(batch).items():
-            regions, own = read_region_map(signature.region_map), parts.in_signature(signature)
+            regions, own = read_region_map(signature.region_map), region_vectors(signature)
             described = predicting.describe_regions(
                 descriptor, signature, partial(_working, photo_id)
             )

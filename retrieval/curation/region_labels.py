@@ -21,7 +21,7 @@ from retrieval.curation import legends
 from retrieval.engine.regions import segmentation
 from retrieval.models import RegionLabel
 from retrieval.search.region_conditions import is_searchable
-from retrieval.store import parts
+from retrieval.store.regions import region_maps
 
 # A region takes a mask's class when this much of it has that class.
 LEAST_PURITY = 0.7
@@ -36,7 +36,7 @@ def offered_keywords(user: User) -> list[str]:
 
 def label(user: User, photo_id: int, keywords: Mapping[int, str]) -> None:
     """By region number; an empty keyword removes the region's label."""
-    regions = parts.region_maps([photo_id]).get(photo_id)
+    regions = region_maps([photo_id]).get(photo_id)
     if regions is None or not all(0 < number <= regions.max() for number in keywords):
         raise ValidationError({"region": "The photo has no such region."})
     new = [
@@ -75,7 +75,7 @@ def import_masks(
             if found & planned.keys():
                 raise UnreadableError("Another mask is for the same photo.")
             mask = decoder.run(sandboxed.mask, file, segmentation.SIDE)
-            for photo_id, regions in (parts.region_maps(found) or _not_indexed()).items():
+            for photo_id, regions in (region_maps(found) or _not_indexed()).items():
                 planned[photo_id] = _majorities(regions, mask, classes)
         except UnreadableError as error:
             problems.append(f"{path}: {error}")

@@ -1,10 +1,27 @@
-"""Parts of photos: vectors that each stand for a box. A photo scores by its best part."""
+"""Parts of photos: a vector for each cell of a grid, in the same space as the whole and as texts.
 
+Each is kept as its offset from the typical part, in four bits a number.
+"""
+
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from more_itertools import sliced
+from scipy import ndimage
 
-from retrieval.engine.arrays import Floats, Mask, Ragged
+from retrieval.engine.arrays import Floats, Ints, Mask
+from retrieval.engine.encoder_profiles.profile import Profile
+
+# The step that 16 even levels should have for a normal distribution (Max, 1960), and their middle.
+STEP = 0.335
+MIDDLE = 7.5
+# So many photos' numbers stay in the processor's cache.
+PHOTOS_AT_ONCE = 6
+# A thing reaches over the neighbouring parts that score this share of the way from usual to best.
+SAME_THING = 0.5
+# Where a thing has to be guessed, several parts are steadier evidence than one.
+PARTS_OF_A_THING = 4
 
 
 @dataclass(frozen=True)
@@ -28,12 +45,95 @@ class Box:
             height=int(np.ptp(rows) + 1) / down,
         )
 
+    def cover(self, side: int) -> Floats:
+        """How much it covers of each cell of a square grid, row by row."""
+        edges = np.arange(side + 1) / side
+        down, across = (
+            side * (edges[1:].clip(max=start + length) - edges[:-1].clip(min=start)).clip(0)
+            for start, length in ((self.y, self.height), (self.x, self.width))
+        )
+        return np.outer(down, across).ravel()
 
-def best_cosines(parts: Ragged, wanted: Floats) -> Floats:
-    """Per photo, that of its part most like `wanted`; 0 if it has no parts."""
-    return parts.reduce(np.maximum, parts.rows @ wanted, 0)
+
+def pack(profile: Profile, vectors: Floats) -> bytes:
+    standard = (vectors - profile.typical_part.mean) / profile.typical_part.spread
+    steps = STEP * np.sqrt((standard**2).mean(axis=1, keepdims=True))
+    levels = np.rint(standard / steps + MIDDLE).clip(0, 15).astype(np.uint8)
+    low, high = np.split(levels, 2, axis=1)
+    records = np.empty(len(vectors), _record(profile))
+    records["step"], records["levels"] = steps, low | high << 4
+    return records.tobytes()
 
 
-def best_parts(parts: Ragged, wanted: Floats) -> list[int | None]:
-    """Per photo, the position of the part that `best_cosines` went by."""
-    return [int((rows @ wanted).argmax()) if len(rows) else None for rows in parts.split()]
+class Parts:
+    """Those of some photos. A photo that has none gives zeros."""
+
+    def __init__(self, profile: Profile, packed: Sequence[bytes]) -> None:
+        self.profile = profile
+        self.present: Mask = np.array([bool(each) for each in packed], bool)
+        self._record = _record(profile)
+        absent = bytes(profile.sizes.parts * self._record.itemsize)
+        self.packed = [each or absent for each in packed]
+
+    def __len__(self) -> int:
+        return len(self.packed)
+
+    def along(self, direction: Floats) -> Floats:
+        """(photos, parts): each offset's dot product with `direction`."""
+        scaled = (direction * self.profile.typical_part.spread).astype(np.float32)
+        low, high = np.split(scaled, 2)
+        # A byte is its low half plus 16 times its high half, so the low one needs no masking.
+        high, shift = high - 16 * low, MIDDLE * scaled.sum()
+        products = [np.empty(0, np.float32)]
+        for records in self._in_turns():
+            levels = records["levels"]
+            sums = levels.astype(np.float32) @ low + (levels >> 4).astype(np.float32) @ high
+            products.append((sums - shift) * records["step"][:, 0])
+        return np.concatenate(products).reshape(len(self), self.profile.sizes.parts)
+
+    def offsets(self, chosen: Ints | None = None) -> Floats:
+        """(photos, parts, width), or (photos, width) for one `chosen` part of each."""
+        records = self.records()
+        if chosen is not None:
+            records = records[np.arange(len(self)), chosen]
+        levels = np.concatenate([records["levels"] & 15, records["levels"] >> 4], axis=-1)
+        offsets = levels.astype(np.float32)
+        offsets -= MIDDLE
+        offsets *= records["step"].astype(np.float32)
+        offsets *= self.profile.typical_part.spread
+        return offsets
+
+    def things(self) -> Floats:
+        """(photos, things): how strongly each shows each of the profile's common things."""
+        offsets, things = self.offsets(), self.profile.texts.distinct_things
+        scores = offsets.reshape(-1, things.shape[1]) @ things.T
+        return best_of(scores.reshape(*offsets.shape[:2], len(things)), PARTS_OF_A_THING)
+
+    def records(self) -> np.ndarray:
+        """(photos, parts), each with its `step` and its `levels`, two to a byte."""
+        records = np.frombuffer(b"".join(self.packed), self._record)
+        return records.reshape(len(self), self.profile.sizes.parts)
+
+    def _in_turns(self) -> Iterator[np.ndarray]:
+        for some in sliced(self.packed, PHOTOS_AT_ONCE):
+            yield np.frombuffer(b"".join(some), self._record)
+
+
+def best_of(scores: Floats, count: int) -> Floats:
+    """The mean of the `count` highest along the second axis, which is that of the parts."""
+    if count == 1:
+        return np.asarray(scores.max(axis=1))
+    return np.asarray(np.partition(scores, -count, axis=1)[:, -count:].mean(axis=1))
+
+
+def best_cells(scores: Floats) -> Mask:
+    """Of one photo's parts, as a grid: the best, and those around it that show the same thing."""
+    # A little blur, since a lone cell far from the thing can also know of it.
+    grid = ndimage.gaussian_filter(scores.reshape(round(len(scores) ** 0.5), -1), 0.5)
+    usual = np.median(grid)
+    patches, _ = ndimage.label(grid >= usual + SAME_THING * (grid.max() - usual))
+    return np.asarray(patches == patches.flat[grid.argmax()])
+
+
+def _record(profile: Profile) -> np.dtype[np.void]:
+    return np.dtype([("step", "<f2", (1,)), ("levels", np.uint8, (profile.sizes.width // 2,))])

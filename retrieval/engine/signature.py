@@ -8,6 +8,7 @@ from itertools import accumulate, pairwise, starmap
 
 import numpy as np
 
+from retrieval.engine import parts
 from retrieval.engine.arrays import Floats, Ints, Mask, halves
 from retrieval.engine.components import COMPONENTS
 from retrieval.engine.components.component import Encoder, Specimen
@@ -28,6 +29,7 @@ class Signature:
     block_regions: bytes
     window_bits: bytes
     region_map: bytes
+    parts: bytes | None  # None until it has been made with the model
 
 
 def extract(working_jpeg: bytes, recipe: Recipe, encoder: Encoder | None) -> Signature:
@@ -41,6 +43,7 @@ def extract(working_jpeg: bytes, recipe: Recipe, encoder: Encoder | None) -> Sig
         block_regions=halves(block_regions(specimen.categories)),
         window_bits=window_bits(specimen.blocks),
         region_map=zlib.compress(specimen.regions.tobytes()),
+        parts=parts.pack(recipe.profile, specimen.encoding.parts) if encoder else None,
     )
 
 

@@ -13,7 +13,9 @@ class QueryImage(SignatureColumns):
 
     user = models.ForeignKey(User, models.CASCADE)
     source = models.ForeignKey(Photo, models.CASCADE, null=True, related_name="+")
+    box = models.JSONField(null=True)  # in the source
     working = models.BinaryField()
+    thumbnail = models.BinaryField(null=True)  # of an upload, to find its source by
     stream_key = models.BinaryField()
     created_at = models.DateTimeField(auto_now_add=True, db_index=True)
 
@@ -40,6 +42,7 @@ class Thumb(models.Model):
     search = models.ForeignKey(Search, models.CASCADE, related_name="thumbs", db_index=False)
     photo = models.ForeignKey(Photo, models.CASCADE, related_name="+")
     relevant = models.BooleanField()
+    box = models.JSONField(null=True)  # if it is for just that part of the photo
 
     class Meta:
         constraints = [models.UniqueConstraint("search", "photo", name="one_thumb")]

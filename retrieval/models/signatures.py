@@ -13,6 +13,7 @@ class SignatureColumns(models.Model):
     block_regions = models.BinaryField()
     window_bits = models.BinaryField()
     region_map = models.BinaryField()
+    parts = models.BinaryField(null=True)
 
     class Meta:
         abstract = True

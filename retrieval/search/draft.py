@@ -17,6 +17,7 @@ from retrieval.engine.arrays import Floats, Ints, Mask, best_first
 from retrieval.engine.index.probe import Probe
 from retrieval.engine.parts import Box
 from retrieval.engine.ranking import ranker
+from retrieval.engine.ranking.best_part import BestPart
 from retrieval.engine.ranking.cue import Cue
 from retrieval.engine.ranking.memory import shuffled
 from retrieval.engine.ranking.plan import Band
@@ -156,6 +157,11 @@ class Draft:
         typical = self.scope.points(ids[chosen])
         evenly = np.full(len(typical), 1 / REPRESENTATIVES)
         return Probe.towards(typical, np.outer(self.pins().shares(), evenly))
+
+
+def part_marks(best_part: BestPart, photo_ids: list[int]) -> dict[int, Mark]:
+    cells = best_part.cells(np.array(photo_ids, int))
+    return {photo: Mark(where=Box.around(inside)) for photo, inside in cells.items()}
 
 
 def _photos(lookups: dict[str, object]) -> QuerySet[Photo]:

@@ -11,10 +11,11 @@ from gallery.media import files
 from gallery.models import Photo
 from gallery.models.jobs import Status
 from retrieval.analysis.stages import stream_keys
-from retrieval.engine.arrays import Ints
+from retrieval.engine.arrays import Floats, Ints, unit
+from retrieval.engine.parts import Parts
 from retrieval.engine.signature import Signature, Vectors
 from retrieval.search import query_images
-from retrieval.store import findings, signatures
+from retrieval.store import findings, parts, signatures
 
 
 class ExampleSignatures:
@@ -24,12 +25,20 @@ class ExampleSignatures:
         self.own = _of_photos(access.visible_ids(user, photo_ids))
         self.photo_ids = list(self.own)
         images = list(query_images.visible(user).filter(pk__in=image_ids)) if image_ids else []
+        self.images = images
         self.image_ids = [image.pk for image in images]
         self.own |= {-image.pk: query_images.signature_of(image) for image in images}
         self.stream_keys = {-image.pk: bytes(image.stream_key) for image in images}
 
     def vectors(self) -> Vectors:
         return signatures.vectors_in(self.own)
+
+    def thumbnail(self, even_of_a_photo: bool) -> bytes | None:
+        """Of the first example, if that is an upload."""
+        if not self.photo_ids:
+            return next((bytes(image.thumbnail or b"") for image in self.images), None)
+        photo = Photo.objects.filter(pk=self.photo_ids[0]).first() if even_of_a_photo else None
+        return files.kept(photo, "thumbnails") if photo else None
 
     def column(self, name: str, ids: Ints) -> list[bytes]:
         """Of these examples or of any photos. Empty for a photo that lacks it, or has gone."""
@@ -56,7 +65,24 @@ def _of_photos(ids: list[int]) -> dict[int, Signature]:
     """In the order given. A photo that still waits for the worker is extracted here."""
     found = signatures.whole(ids)
     for pk in set(ids) - set(found):
-        if photo := Photo.objects.exclude(status=Status.FAILED).filter(pk=pk).first():
-            with suppress(UnreadableError, files.OfflineError):
-                found[pk] = query_images.extract(files.rendition(photo, "working"))
+        if signature := _extracted(pk):
+            found[pk] = signature
     return {pk: found[pk] for pk in ids if pk in found}
+
+
+def part_under(photo_id: int, cover: Floats) -> Floats:
+    """The mean offset of a photo's parts, by how much of each is covered, at length 1.
+
+    A photo that still waits for its parts is encoded here. Zeros if that cannot be done.
+    """
+    packed = parts.read([photo_id])[photo_id]
+    if not packed and (signature := _extracted(photo_id)):
+        packed = parts.in_signature(signature)
+    return unit(cover @ Parts(signatures.recipe().profile, [packed]).offsets()[0])
+
+
+def _extracted(photo_id: int) -> Signature | None:
+    if photo := Photo.objects.exclude(status=Status.FAILED).filter(pk=photo_id).first():
+        with suppress(UnreadableError, files.OfflineError):
+            return query_images.extract(files.rendition(photo, "working"))
+    return None

@@ -5,6 +5,7 @@ from typing import Any
 
 from rest_framework import serializers
 
+from gallery.api.common import Id, In
 from gallery.limits import NAME_LENGTH
 from retrieval import limits
 
@@ -37,3 +38,21 @@ def refusal(field: str, cause: str) -> serializers.ValidationError:
 def check_order(given: dict[str, Any], low: str, high: str, cause: str) -> None:
     if low in given and high in given and given[low] > given[high]:
         raise refusal(high, cause)
+
+
+class BoxIn(In):
+    """As shares of the upright photo, from its top left."""
+
+    photo = Id()
+    x = Number(1)
+    y = Number(1)
+    width = Number(1)
+    height = Number(1)
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        furthest = max(attrs["x"] + attrs["width"], attrs["y"] + attrs["height"])
+        if not (attrs["width"] and attrs["height"]) or furthest > 1.001:
+            raise serializers.ValidationError(
+                "The box must have an area, and lie inside the photo."
+            )
+        return attrs

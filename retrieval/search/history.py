@@ -1,6 +1,6 @@
 """Searches as users keep them: the history, saved searches, and thumbs."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from django.contrib.auth.models import User
@@ -14,6 +14,7 @@ from more_itertools import chunked
 from gallery import access
 from gallery.batches import batches
 from retrieval import limits
+from retrieval.engine.parts import Box
 from retrieval.models import QueryImage, Search, Thumb
 from retrieval.search.clauses.examples import Examples
 from retrieval.search.clauses.unwanted_examples import UnwantedExamples
@@ -41,9 +42,9 @@ def create(user: User, query: Query, earlier: Search | None = None) -> Search:
         if earlier and query.extends(Query(**earlier.query)):
             shown = {*examples.examples, *query.get(UnwantedExamples).exclude_examples}
             Thumb.objects.bulk_create(
-                Thumb(search=search, photo_id=photo, relevant=up)
-                for photo, up in thumbs_of(earlier).items()
-                if photo not in shown
+                Thumb(search=search, photo_id=each.photo_id, relevant=each.relevant, box=each.box)
+                for each in earlier.thumbs.order_by("pk")
+                if each.photo_id not in shown
             )
     return search
 
@@ -54,7 +55,9 @@ def thumbs_of(search: Search) -> dict[int, bool]:
 
 
 def results(user: User, search: Search) -> Results:
-    return Results(user, Query(**search.query), thumbs_of(search))
+    rows = list(search.thumbs.order_by("pk").values_list("photo", "relevant", "box"))
+    boxes = {photo: Box(**box) for photo, _, box in rows if box}
+    return Results(user, Query(**search.query), {photo: up for photo, up, _ in rows}, boxes=boxes)
 
 
 def change(search: Search, name: str | None = None, **ranking: Any) -> None:
@@ -76,16 +79,19 @@ def give_thumbs(
     relevant: Sequence[int],
     irrelevant: Sequence[int],
     forget: Sequence[int],
+    boxes: Mapping[int, Box] = {},
 ) -> None:
     """A later thumb on a photo replaces the earlier one."""
     thumbs = dict.fromkeys(irrelevant, False) | dict.fromkeys(relevant, True)
     access.checked_ids(user, thumbs)
+    kept = {photo: vars(box) for photo, box in boxes.items()}
     with transaction.atomic():
         Search.objects.select_for_update().filter(pk=search.pk).exists()
         for batch in batches([*thumbs, *forget]):
             search.thumbs.filter(photo__in=batch).delete()
         Thumb.objects.bulk_create(
-            Thumb(search=search, photo_id=photo, relevant=up) for photo, up in thumbs.items()
+            Thumb(search=search, photo_id=photo, relevant=up, box=kept.get(photo))
+            for photo, up in thumbs.items()
         )
         if search.thumbs.count() > limits.THUMBS:
             raise ValidationError({"relevant": f"A search can have {limits.THUMBS:,} thumbs."})

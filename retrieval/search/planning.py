@@ -9,6 +9,7 @@ from django.contrib.auth.models import User
 
 from gallery import access
 from retrieval.engine.arrays import Mask, resized
+from retrieval.engine.parts import Box
 from retrieval.engine.ranking.cue import Cue
 from retrieval.engine.ranking.plan import Plan
 from retrieval.search.clauses.albums import Albums
@@ -35,7 +36,7 @@ def resolve(
     return draft
 
 
-def plan(draft: Draft, strategy: str) -> Plan:
+def plan(draft: Draft, strategy: str, boxes: Mapping[int, Box] = {}) -> Plan:
     allowed = draft.allowed
     if not (any(cue.attracts for cue in selecting_cues(draft)) or any(draft.thumbs.values())):
         for terms in draft.terms:
@@ -47,6 +48,7 @@ def plan(draft: Draft, strategy: str) -> Plan:
         examples=draft.examples,
         allowed=allowed,
         thumbs=draft.thumbs,
+        boxes=boxes,
         bands=[band for terms in draft.terms for band in terms.bands],
         strategy=strategy,
     )

@@ -1,7 +1,6 @@
 """Examples that are no photo of the library: uploads, and boxes cut from photos."""
 
 import io
-from collections.abc import Mapping
 from typing import IO
 
 from django.conf import settings
@@ -16,6 +15,7 @@ from gallery.media import decoder, files
 from gallery.models import Photo
 from retrieval.analysis.stages import stream_keys
 from retrieval.engine import signature as engine
+from retrieval.engine.parts import Box
 from retrieval.models import QueryImage
 from retrieval.store import encoders, model_cache, signatures
 
@@ -27,18 +27,19 @@ def visible(user: User) -> QuerySet[QueryImage]:
 
 def from_upload(user: User, file: IO[bytes], with_stream: bool) -> QueryImage:
     try:
-        working = decoder.run(renditions.render, file).working
+        made = decoder.run(renditions.render, file)
     except UnreadableError as error:
         raise ValidationError({"image": str(error)}) from error
-    return _create(user, working, None, file if with_stream else None)
+    return _create(user, made.working, file if with_stream else None, thumbnail=made.thumbnail)
 
 
-def from_box(user: User, photo: Photo, box: Mapping[str, float]) -> QueryImage:
+def from_box(user: User, photo: Photo, box: Box) -> QueryImage:
     try:
         preview = io.BytesIO(files.rendition(photo, "previews"))
-        return _create(user, decoder.run(renditions.render_part, preview, dict(box)), photo)
+        working = decoder.run(renditions.render_part, preview, vars(box))
     except (UnreadableError, files.OfflineError) as error:
         raise ValidationError({"box": str(error)}) from error
+    return _create(user, working, None, source=photo, box=vars(box))
 
 
 def signature_of(image: QueryImage) -> engine.Signature:
@@ -55,10 +56,8 @@ def extract(working: bytes) -> engine.Signature:
     return engine.extract(working, signatures.recipe(), encoders.image_encoder(settings.CORES))
 
 
-def _create(
-    user: User, working: bytes, source: Photo | None, original: IO[bytes] | None = None
-) -> QueryImage:
+def _create(user: User, working: bytes, original: IO[bytes] | None, **more: object) -> QueryImage:
     key = stream_keys.of_file(original, working)
     return QueryImage.objects.create(
-        user=user, source=source, working=working, stream_key=key, **vars(extract(working))
+        user=user, working=working, stream_key=key, **more, **vars(extract(working))
     )

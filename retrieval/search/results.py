@@ -10,12 +10,13 @@ from django.contrib.auth.models import User
 from gallery.batches import among
 from gallery.models import Photo
 from retrieval.engine.arrays import Mask
+from retrieval.engine.parts import Box
 from retrieval.engine.ranking.ranker import Hit, Ranker
 from retrieval.search import planning
 from retrieval.search.clause import Clause
 from retrieval.search.clauses.albums import Albums
 from retrieval.search.clauses.words import Words
-from retrieval.search.draft import Mark
+from retrieval.search.draft import Mark, part_marks
 from retrieval.search.query import Query
 
 # Up to this many matches, their dates are fetched. Past it, the date index is walked.
@@ -32,11 +33,18 @@ class Page:
 
 class Results:
     def __init__(
-        self, user: User, query: Query, thumbs: Mapping[int, bool] = {}, within: Mask | None = None
+        self,
+        user: User,
+        query: Query,
+        thumbs: Mapping[int, bool] = {},
+        within: Mask | None = None,
+        boxes: Mapping[int, Box] = {},
     ) -> None:
         self.query = query
         self.draft = planning.resolve(user, query, thumbs, within)
-        self.ranker = Ranker(self.draft.scope, planning.plan(self.draft, query.ranking.strategy))
+        self.boxes = {photo: boxes[photo] for photo in self.draft.thumbs if photo in boxes}
+        plan = planning.plan(self.draft, query.ranking.strategy, self.boxes)
+        self.ranker = Ranker(self.draft.scope, plan)
         self.notices = [notice for terms in self.draft.terms for notice in terms.notices]
         self.thumbs = self.draft.thumbs
         self.weights = self.ranker.weights
@@ -81,6 +89,9 @@ class Results:
         marks = dict.fromkeys((hit.photo for hit in hits), Mark())
         for terms in self.draft.terms:
             for photo, mark in terms.marks(list(marks)).items():
+                marks[photo] |= mark
+        if shared := self.ranker.shared_part:
+            for photo, mark in part_marks(shared, list(marks)).items():
                 marks[photo] |= mark
         return marks
 

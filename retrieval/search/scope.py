@@ -1,4 +1,4 @@
-"""The photos that one search may see, as the engine's `Collection`."""
+"""The photos that one search may see."""
 
 from collections.abc import Hashable, Sequence
 
@@ -7,14 +7,11 @@ from django.db.models import Q, QuerySet
 
 from gallery import access
 from gallery.models import Membership, Photo
-from retrieval.engine.arrays import Ints, Mask
-from retrieval.engine.index.probe import Probe
-from retrieval.engine.space import Points
-from retrieval.store import index, masks, samples, signatures
+from retrieval.store.collection import Stored
 from retrieval.store.snapshots import Snapshot
 
 
-class Scope:
+class Scope(Stored):
     """Access is decided here, before any statistic is taken and anything is ranked."""
 
     def __init__(self, snapshot: Snapshot, user: User, album_ids: Sequence[int] = ()) -> None:
@@ -27,21 +24,9 @@ class Scope:
             key, members = tuple(self.albums), snapshot.in_albums(self.albums)
         else:
             key, members = user.pk, snapshot.visible_to(user)
-        self.members: Mask = members & masks.signed(snapshot)
-        self.revision = snapshot.clock.revision
-        self.held = samples.of(key, self.members, self.revision)
-        self.space = self.held.space
-        self.sample = self.held.sample
+        super().__init__(snapshot, key, members)
 
     def photos(self) -> QuerySet[Photo]:
         """As a query, for the rare work that a mask cannot do."""
         members = Membership.objects.filter(album__in=self.albums).values("photo")
         return access.photos(self.user).filter(Q(pk__in=members) if self.albums else Q())
-
-    def points(self, ids: Ints) -> Points:
-        if all(photo in self.held.rows for photo in ids.tolist()):
-            return self.held.points(ids)
-        return self.space.place(signatures.vectors(ids))
-
-    def nearest(self, probe: Probe, allowed: Mask, count: int) -> Ints:
-        return index.nearest(probe, self.space, allowed, count, self.revision)

@@ -101,8 +101,12 @@ class Mentions:
             rows = rows[np.isin(rows[:, Column.KIND], kinds)]
         return self.draft.snapshot.of(rows[:, Column.PHOTO])
 
+    def written(self) -> Mask:
+        """Those with one of the words in the picture itself."""
+        return self.draft.snapshot.of(_in_pictures(_joined(self.exact))[:, Column.PHOTO])
+
     def marks(self, photo_ids: list[int]) -> dict[int, Mark]:
-        rows = np.concatenate([np.empty((0, len(Column)), int), *self.exact, *self.near])
+        rows = _joined(self.exact + self.near)
         if not len(ids := rows[np.isin(rows[:, Column.PHOTO], photo_ids), Column.PASSAGE]):
             return {}
         found = Passage.objects.filter(pk__in=inline(ids)).values_list("photo", "kind", "text")
@@ -175,6 +179,10 @@ def _rows(draft: Draft, wanted: passages.Wanted) -> Ints:
     if (is_folder := rows[:, Column.KIND] == Kind.FOLDER).any():
         rows = rows[~is_folder | draft.lexicon.with_folders()[rows[:, Column.PHOTO]]]
     return rows
+
+
+def _joined(rows: list[Ints]) -> Ints:
+    return np.concatenate([np.empty((0, len(Column)), int), *rows])
 
 
 def _in_pictures(rows: Ints) -> Ints:

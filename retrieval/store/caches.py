@@ -43,10 +43,14 @@ class Cache:
 
 # Sets of photos, in bytes. Each is patched with the photos changed since its revision.
 MASKS = Cache(32 * 2**20, lambda kept: kept.bits.size + 2000)
-# Scopes' vectors, in photos. Those that left the scope, or have a newer signature, are replaced.
-SAMPLES = Cache(10_000, lambda kept: len(kept.sample.rows) + 50)
+# Scopes' vectors and parts, in photos. Those that left, or have a newer signature, are replaced.
+SAMPLES = Cache(8000, lambda kept: len(kept.sample.rows) + 50)
 # What the index found for a probe, until the library's next revision.
 CANDIDATES = Cache(100)
+# How strongly a photo shows each common thing, by its parts themselves.
+THINGS = Cache(5000)
+# How well a photo lies on a picture, by the bytes of both.
+FITS = Cache(5000)
 # The passages that hold a word, likewise, in bytes.
 PASSAGES = Cache(32 * 2**20, lambda rows: min(rows.nbytes, 2**24) + 2000)
 # Which photos have which person, tag and so on: one entry for each, patched as masks are.

@@ -51,7 +51,8 @@ def text_vector(text: str) -> Floats | None:
         _text_encoder(folder, stamps)
         return partial(_text_vector, folder, stamps)
 
-    return encode(text) if (encode := _unless_damaged(load)) else None
+    # A full stop is not part of what is meant, and the model would take it to be.
+    return encode(text.rstrip(" .")) if (encode := _unless_damaged(load)) else None
 
 
 def is_ordinary(word: str) -> bool:

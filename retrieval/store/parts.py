@@ -1,32 +1,39 @@
-"""Reading photos' parts. A photo's parts are its regions, in the order of their numbers."""
+"""Reading photos' parts."""
 
+import hashlib
 from collections.abc import Iterable
 
-from retrieval.engine.arrays import Floats, Ints, Ragged
-from retrieval.engine.regions.segmentation import RegionMap
-from retrieval.engine.signature import Signature, read_region_map
-from retrieval.store import signatures
+from retrieval.engine.arrays import Floats, Ints
+from retrieval.engine.parts import Parts
+from retrieval.engine.signature import Signature
+from retrieval.store import caches, signatures
 
 
-def vectors(ids: Ints) -> Ragged:
-    """None for a photo that has gone, or whose parts are in another model's space."""
-    rows = signatures.rows(ids, "recipe", "region_vectors")
-    current = {pk: packed for pk, recipe, packed in rows if is_current(recipe)}
-    return _unpacked([current.get(pk, b"") for pk in ids.tolist()])
+def read(ids: Iterable[int]) -> dict[int, bytes]:
+    """As they are packed. Empty for a photo that has gone, or that has none of today's model."""
+    wanted = list(ids)
+    rows = signatures.rows(wanted, "recipe", "parts")
+    found = {pk: _current(recipe, packed) for pk, recipe, packed in rows}
+    return {pk: found.get(pk, b"") for pk in wanted}
 
 
-def in_signature(signature: Signature) -> Floats:
-    return _unpacked([signature.region_vectors if is_current(signature.recipe) else b""]).rows
+def of(ids: Ints) -> Parts:
+    return Parts(signatures.recipe().profile, list(read(ids.tolist()).values()))
 
 
-def region_maps(photo_ids: Iterable[int]) -> dict[int, RegionMap]:
-    return {pk: read_region_map(packed) for pk, packed in signatures.rows(photo_ids, "region_map")}
+def things(packed: bytes) -> Floats:
+    """Of one photo."""
+    profile = signatures.recipe().profile
+    key = (profile, hashlib.sha1(packed, usedforsecurity=False).digest())
+    found: Floats | None = caches.THINGS.get(key)
+    if found is None:
+        caches.THINGS.put(key, found := Parts(profile, [packed]).things()[0])
+    return found
 
 
-def is_current(recipe_text: str) -> bool:
-    """Whether a signature with this recipe has parts that today's can be compared with."""
-    return signatures.recipe().agrees_with(recipe_text, ["regions"])
+def in_signature(signature: Signature) -> bytes:
+    return _current(signature.recipe, signature.parts)
 
 
-def _unpacked(packed: list[bytes]) -> Ragged:
-    return Ragged.from_halves(packed, signatures.recipe().profile.sizes.part)
+def _current(recipe: str, packed: bytes | None) -> bytes:
+    return packed if packed and signatures.recipe().agrees_with(recipe, ["semantic"]) else b""

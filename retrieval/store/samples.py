@@ -42,5 +42,7 @@ def of(scope_key: Hashable, members: Mask, revision: int) -> InMemory:
     else:
         fresh = signatures.vectors(np.setdiff1d(ids, reusable.ids))
         sample = InMemory(Vectors.join([reusable, fresh]))
+        had = kept.sample.packed_parts if kept else {}
+        sample.packed_parts = {pk: had[pk] for pk in reusable.ids.tolist() if pk in had}
     caches.SAMPLES.put(key, _Kept(revision, bits, sample))
     return sample

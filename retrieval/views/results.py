@@ -15,6 +15,7 @@ from gallery.views.forms import page_errors
 from gallery.views.grids import number
 from retrieval.api.searches import ChangeIn, FeedbackIn
 from retrieval.engine.components import COMPONENTS
+from retrieval.engine.parts import Box
 from retrieval.engine.ranking.ranker import WHOLE_QUERY, Hit
 from retrieval.engine.ranking.weights import PRESETS
 from retrieval.engine.regions.segmentation import SIDE
@@ -26,6 +27,8 @@ from retrieval.search.results import Page, Results
 from retrieval.views.asking import form_context
 
 PAGE, WORTH_JUDGING = 50, 20
+# A match that covers more of its photo than this needs no outline.
+MOST_OUTLINED = 0.6
 STRATEGY_LABELS = {"default": "Default", "mars": "MARS", "rocchio": "Rocchio"}
 CAUSES = (
     {name: component.label for name, component in COMPONENTS.items()}
@@ -54,11 +57,18 @@ class Tile:
 
     @property
     def outline(self) -> str:
-        """The matching regions and line of text, as an SVG path in the box of a region map."""
-        if not (box := self.mark.where):
+        """The matching regions, part or line of text, as an SVG path in the box of a region map."""
+        if not (box := self.mark.where) or self.mark.outline or not self._is_worth_pointing_at(box):
             return self.mark.outline
         x, y, width, height = (round(SIDE * share, 2) for share in astuple(box))
-        return f"{self.mark.outline}M{x} {y}h{width}v{height}h{-width}z"
+        return f"M{x} {y}h{width}v{height}h{-width}z"
+
+    @property
+    def where(self) -> str:
+        return json.dumps(self.mark.where and vars(self.mark.where))
+
+    def _is_worth_pointing_at(self, box: Box) -> bool:
+        return self.hit.good and box.width * box.height < MOST_OUTLINED
 
     @property
     def outline_scale(self) -> str:
@@ -112,7 +122,7 @@ def _results(request: HttpRequest, search: Search, found: Results) -> dict[str, 
         if teaching
         else found.page(offset, PAGE)
     )
-    photos = Photo.objects.only("filename", "title", "width", "height", "sha256").in_bulk(
+    photos = Photo.objects.only("filename", "title", "width", "height", "sha256", "stack").in_bulk(
         [hit.photo for hit in shown.hits]
     )
     marks = found.marks(shown.hits)
@@ -133,6 +143,7 @@ def _results(request: HttpRequest, search: Search, found: Results) -> dict[str, 
         "has_candidates": bool(found.ranker.count),
         "is_narrowed": bool(found.query.clauses or found.thumbs),
         "thumbs": list(found.thumbs.items())[::-1],
+        "boxed": found.boxes,
         "state": (state := _state(found)),
         "state_json": json.dumps(state | {"gone": _gone(request, found)}),
     }
@@ -181,6 +192,7 @@ def _state(found: Results) -> dict[str, Any]:
         "sort": ranking.sort,
         "strategy": ranking.strategy,
         "thumbs": list(found.thumbs.items()),
+        "boxes": {photo: vars(box) for photo, box in found.boxes.items()},
     }
 
 

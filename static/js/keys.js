@@ -5,7 +5,7 @@ import { select } from "./selection.js";
 const centre = (box) => (box.left + box.right) / 2;
 
 function neighbour(tile, key) {
-  const tiles = [...document.querySelectorAll(".tile")];
+  const tiles = [...document.querySelectorAll(".tile:not([hidden])")];
   if (!tile) return tiles.find((each) => each.getBoundingClientRect().top > 60);
   const forwards = key === "ArrowRight" || key === "ArrowDown";
   const place = tiles.indexOf(tile);

@@ -2,6 +2,7 @@
 
 import { attempt, call, fetchPage, on, say } from "./api.js";
 import { ask } from "./ask.js";
+import { boxOn } from "./boxes.js";
 
 const HINTS = {
   box: "Drag a box around the part to look for. With the keyboard: arrows move it, Shift and arrows size it, Enter searches.",
@@ -11,8 +12,7 @@ const HINTS = {
 const byId = (id) => document.getElementById(id);
 const photo = Number(document.querySelector(".viewer").dataset.photoId);
 const frame = document.querySelector(".stage .frame");
-const share = (value) => Math.max(0, Math.min(1, value));
-let tool, box, start, region;
+let tool, region;
 
 const picture = frame?.querySelector("img");
 frame?.style.setProperty("--ratio", picture.getAttribute("width") / picture.getAttribute("height"));
@@ -28,7 +28,7 @@ on("click", "[data-tool]", async (button) => {
   for (const each of document.querySelectorAll("[data-tool]")) each.ariaPressed = each.dataset.tool === tool;
   byId("hint").textContent = HINTS[tool] ?? "";
   byId("regions").replaceChildren();
-  byId("box").hidden = true;
+  box.show(null);
   frame.classList.toggle("drawing", tool === "box");
   frame.scrollIntoView({ block: "nearest" });
   if (tool === "regions" || tool === "label") await attempt(showRegions);
@@ -36,35 +36,13 @@ on("click", "[data-tool]", async (button) => {
 
 // A box
 
-function drawBox([x1, y1], [x2, y2]) {
-  box = { photo, x: Math.min(x1, x2), y: Math.min(y1, y2), width: Math.abs(x2 - x1), height: Math.abs(y2 - y1) };
-  const [left, top, width, height] = [box.x, box.y, box.width, box.height].map((value) => `${100 * value}%`);
-  Object.assign(byId("box").style, { left, top, width, height });
-  byId("box").hidden = false;
-}
-
-function pointOf({ clientX, clientY }) {
-  const { left, top, width, height } = frame.getBoundingClientRect();
-  return [share((clientX - left) / width), share((clientY - top) / height)];
-}
-
-const searchBox = () => box.width > 0.01 && box.height > 0.01 && ask([["box", JSON.stringify(box)]]);
-
-on("pointerdown", ".drawing", (_, event) => {
-  frame.setPointerCapture(event.pointerId);
-  drawBox((start = pointOf(event)), start);
-});
-on("pointermove", ".drawing", (_, event) => start && drawBox(start, pointOf(event)));
-on("pointerup", ".drawing", () => start && ((start = null), searchBox()));
+const searchBox = () => box.get() && attempt(() => ask([["box", JSON.stringify({ photo, ...box.get() })]]));
+const box = frame && boxOn(frame, searchBox);
 
 document.querySelector("[data-tool=box]")?.addEventListener("keydown", (event) => {
-  const step = { ArrowLeft: [-0.05, 0], ArrowRight: [0.05, 0], ArrowUp: [0, -0.05], ArrowDown: [0, 0.05] }[event.key];
-  if (tool === "box" && step) {
-    const { x, y, width, height } = byId("box").hidden ? { x: 0.3, y: 0.3, width: 0.4, height: 0.4 } : box;
-    const moved = (corner) => corner.map((value, axis) => share(value + step[axis]));
-    drawBox(event.shiftKey ? [x, y] : moved([x, y]), moved([x + width, y + height]));
-  } else if (event.key === "Enter" && !byId("box").hidden) searchBox();
-  else return;
+  if (tool !== "box") return;
+  if (event.key === "Enter" && box.get()) searchBox();
+  else if (!box.nudge(event)) return;
   event.preventDefault();
 });
 

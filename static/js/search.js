@@ -1,10 +1,10 @@
 // Thumbs, weights, and bringing the results up to date.
 
-import "./why.js";
 import { attempt, fetchPage, on } from "./api.js";
 import { ask, form, withAdditions } from "./ask.js";
 import { selectedIds } from "./selection.js";
 import { drawBar, showWeights } from "./weights.js";
+import { part } from "./why.js";
 
 const byId = (id) => document.getElementById(id);
 const results = byId("results");
@@ -54,7 +54,7 @@ function successorOf(control) {
 }
 
 // All that the order of results depends on and that another tab can change.
-const order = () => JSON.stringify(["thumbs", "pinned", "sort", "strategy"].map((name) => state()[name]));
+const order = () => JSON.stringify(["thumbs", "boxes", "pinned", "sort", "strategy"].map((name) => state()[name]));
 
 // The server knows only the best order, and not the rows that stayed put as thumbs were given.
 async function restore({ html }) {
@@ -74,7 +74,8 @@ function tileInUse(clicked) {
 // Everything up to the end of the tile's row stays put, so nothing moves under the pointer.
 function replaceAfter(tile, fresh) {
   let last = tile;
-  while (last?.nextElementSibling?.matches(".tile") && last.nextElementSibling.offsetTop === tile.offsetTop) last = last.nextElementSibling;
+  const isBeside = (next) => next?.matches(".tile") && (next.hidden || next.offsetTop === tile.offsetTop);
+  while (isBeside(last?.nextElementSibling)) last = last.nextElementSibling;
   const rowIsShort = last && (last.nextElementSibling?.matches(".filler") ?? true);
   const children = [...results.children];
   for (const stale of children.slice(children.indexOf(last) + 1)) stale.remove();
@@ -101,11 +102,11 @@ function press(tile, key) {
   for (const button of tile?.querySelectorAll("[aria-pressed]") ?? []) button.ariaPressed = button.dataset.key === key;
 }
 
-async function thumb(photo, key, tile) {
+async function thumb(photo, key, tile, boxes = []) {
   const before = tile?.querySelector("[aria-pressed=true]")?.dataset.key;
   press(tile, key);
   try {
-    await update({ feedback: { [{ u: "relevant", d: "irrelevant" }[key] ?? "forget"]: [photo] } }, tile);
+    await update({ feedback: { [{ u: "relevant", d: "irrelevant" }[key] ?? "forget"]: [photo], boxes } }, tile);
   } catch (error) {
     press(tile, before);
     throw error;
@@ -116,6 +117,14 @@ on("click", ".tile [aria-pressed]", (button) => {
   const tile = button.closest(".tile");
   const key = button.ariaPressed === "true" ? null : button.dataset.key;
   return attempt(() => thumb(Number(tile.dataset.photo), key, tile), tile);
+});
+
+on("click", "[data-part]", (button) => {
+  const photo = Number(byId("why").dataset.photo);
+  const tile = results.querySelector(`[data-photo="${photo}"]`);
+  const boxes = [{ photo, ...part.get() }];
+  byId("why").close();
+  return attempt(() => thumb(photo, button.dataset.part, tile, boxes), tile);
 });
 
 on("click", "[data-forget]", ({ dataset: { forget } }) => {

@@ -1,6 +1,7 @@
 // Selecting tiles by click, Shift-click and keyboard.
 
 import { on } from "./api.js";
+import { fold, hiddenBy } from "./stacks.js";
 
 const boxes = () => [...document.querySelectorAll(".tile .pick")];
 let anchor;
@@ -18,6 +19,7 @@ export function select(selector) {
 }
 
 function show() {
+  fold();
   const count = selectedTiles().length;
   document.body.classList.toggle("selecting", count > 0);
   document.getElementById("selection")?.toggleAttribute("hidden", count === 0);
@@ -30,6 +32,7 @@ function picked(box, extend) {
     const [from, to] = [all.indexOf(anchor), all.indexOf(box)].sort((a, b) => a - b);
     for (const other of all.slice(from, to + 1)) other.checked = box.checked;
   }
+  for (const tile of hiddenBy(box.closest(".tile"))) tile.querySelector(".pick").checked = box.checked;
   anchor = box;
   show();
 }

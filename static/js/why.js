@@ -1,9 +1,21 @@
-// "Why this?": what each component adds to a result's score.
+// "Why this?": what each component adds to a result's score, and which part of it matched.
 
 import { on } from "./api.js";
 import { ask, form } from "./ask.js";
+import { boxOn } from "./boxes.js";
 
 const dialog = document.getElementById("why");
+const frame = dialog.querySelector(".frame");
+export const part = boxOn(frame, offerThumbs);
+
+function offerThumbs() {
+  for (const button of dialog.querySelectorAll("[data-part]")) button.disabled = !part.get();
+}
+
+frame.addEventListener("keydown", (event) => {
+  if (part.nudge(event)) event.preventDefault();
+  offerThumbs();
+});
 
 on("click", ".tile [data-key=w]", (button) => {
   const tile = button.closest(".tile");
@@ -25,6 +37,9 @@ on("click", ".tile [data-key=w]", (button) => {
   dialog.querySelector("dl").replaceChildren(...reasons);
   dialog.querySelector("img").src = tile.querySelector("img").src;
   dialog.dataset.photo = tile.dataset.photo;
+  const { boxes } = JSON.parse(document.getElementById("tray").dataset.state);
+  part.show(boxes[tile.dataset.photo] ?? JSON.parse(tile.dataset.where));
+  offerThumbs();
   dialog.showModal();
 });
 

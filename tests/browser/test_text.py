@@ -22,11 +22,12 @@ def test_a_photos_text_appears_on_its_page_and_can_be_copied(site, open_page):
     assert page.evaluate("navigator.clipboard.readText()").splitlines() == LINES
 
     # As on plain HTTP.
-    page.evaluate("navigator.clipboard.writeText('')")
-    page.evaluate("navigator.clipboard.writeText = undefined")
+    page.evaluate(
+        "navigator.clipboard.writeText('').then(() => { navigator.clipboard.writeText = null })"
+    )
     press(page, "Copy text")
     assert page.evaluate("navigator.clipboard.readText()").splitlines() == LINES
 
     assert "onnx" not in site.log.read_text().lower()
-    (web,) = site.processes("cbirsite.web_server")
-    assert not any("cv2" in each.path for each in web.memory_maps())
+    for web in site.processes("uvicorn"):
+        assert not any("cv2" in each.path for each in web.memory_maps())

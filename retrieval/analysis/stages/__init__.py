@@ -15,6 +15,7 @@ STAGES: list[StageKind] = [
         "fingerprints:Fingerprints",
         "copies:Copies",
         "stream_keys:StreamKeys",
+        "stacks:Stacks",
         "picture_text:PictureText",
     ]
 ]

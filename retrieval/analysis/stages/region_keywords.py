@@ -11,7 +11,8 @@ from retrieval.analysis.stages.signatures import Signatures
 from retrieval.engine.regions import keywords
 from retrieval.engine.signature import read_region_map
 from retrieval.models import Classifier, RegionKeyword
-from retrieval.store import model_cache, parts
+from retrieval.store import model_cache
+from retrieval.store.regions import has_current_regions, region_vectors
 
 # None if its regions cannot be named for now, so the old keywords stay.
 Named = list[keywords.Extent] | None
@@ -27,9 +28,9 @@ class RegionKeywords(Classifying[Named]):
     def compute(self, dossier: Dossier) -> Named:
         signature = dossier.result(Signatures)
         is_retraining = self.classifier and not self.predictor
-        if not parts.is_current(signature.recipe) or (is_retraining and not dossier.is_new):
+        if not has_current_regions(signature) or (is_retraining and not dossier.is_new):
             return None
-        if not len(vectors := parts.in_signature(signature)):
+        if not len(vectors := region_vectors(signature)):
             return []
         confidences = dict(keywords.built_in_confidences(model_cache.profile(), vectors))
         if self.classifier and self.predictor:

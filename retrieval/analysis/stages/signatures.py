@@ -15,6 +15,7 @@ class Signatures(Stage[engine.Signature]):
 
     name = "signature"
     label = "Signatures"
+    version = 2
     pace = Pace.QUICK
     needs = (Renditions,)
     is_vital = True

@@ -27,6 +27,7 @@ NAME_RANKS = 2.5
 class Encoding:
     pooled: Floats  # (width,), of length 1
     patches: Floats  # (grid_side, grid_side, width); merged patches share a token
+    parts: Floats  # (parts, width), row by row, each of length 1
 
 
 def open_session(
@@ -69,9 +70,9 @@ class ImageEncoder:
                 self.session = on_gpu
 
     def __call__(self, image: Image.Image) -> Encoding:
-        pooled, patches = self.session.run(None, {"input": patch_rows(image, self.sizes)})
+        pooled, patches, parts = self.session.run(None, {"input": patch_rows(image, self.sizes)})
         side = self.sizes.grid_side
-        return Encoding(unit(pooled[0]), patches.reshape(side, side, -1))
+        return Encoding(unit(pooled[0]), patches.reshape(side, side, -1), unit(parts))
 
 
 class TextEncoder:

@@ -11,7 +11,7 @@ from retrieval.engine.encoder_profiles.profile import (
 PROFILE = Profile(
     name="base",
     mark="",
-    cache_name="siglip2-b16-75de2d55-v1",
+    cache_name="siglip2-b16-75de2d55-v2",
     checkpoint=Checkpoint(
         repository="google/siglip2-base-patch16-224",
         revision="75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2",
@@ -27,7 +27,7 @@ PROFILE = Profile(
         image_side=224,
         patch_side=16,
         text_length=64,
-        part=128,
+        region=128,
         words=256,
     ),
     # This costs the same as 8 in every layer and drifts less: early layers cannot tell which
@@ -35,10 +35,10 @@ PROFILE = Profile(
     merges=(0, 0, 0, 0, 32, 24, 16, 16, 0, 0, 0, 0),
     thresholds=Thresholds(
         words_range=0.1,
-        words_typical_share=0.3,
-        words_least_best=0.095,
-        words_least=0.08,
-        words_behind_best=0.045,
+        words_part_lift=0.17,
+        words_least_best=0.92,
+        words_least=0.65,
+        words_behind_best=0.48,
         words_trace=0.18,
         example_least_best=0.47,
         example_certain=0.75,

@@ -13,6 +13,8 @@ SHIPPED = Path(__file__).with_name("data")
 PEAKS_FILE = "activation_peaks.npz"
 CODEBOOK_FILE = "codebook.npz"
 REGION_CLASSIFIER_FILE = "region_classifier.npz"
+PART_FILE = "part.npz"
+TEXTS_FILE = "texts.npz"
 TYPICAL_FILE = "typical.npz"
 
 
@@ -31,7 +33,7 @@ class Sizes:
     image_side: int
     patch_side: int
     text_length: int
-    part: int  # of a part's vector, once the codebook has reduced it
+    region: int  # of a region's vector, once the codebook has reduced it
     words: int  # in the codebook
 
     @property
@@ -46,6 +48,15 @@ class Sizes:
     def patches(self) -> int:
         return self.grid_side**2
 
+    @property
+    def parts_side(self) -> int:
+        """A part is a square of four patches."""
+        return self.grid_side // 2
+
+    @property
+    def parts(self) -> int:
+        return self.parts_side**2
+
 
 @dataclass(frozen=True)
 class Thresholds:
@@ -53,11 +64,12 @@ class Thresholds:
 
     # Words. How far a perfect match's cosine lies above an unrelated photo's.
     words_range: float
-    # Some photos are a little like every text. Taking this share of the typical text lowers them.
-    words_typical_share: float
-    # Nothing matches unless the best cosine reaches this.
+    # The other figures for words are in that range. How far a photo's best part usually scores
+    # above its whole.
+    words_part_lift: float
+    # Nothing matches unless the best score reaches this.
     words_least_best: float
-    # A match has at least the first cosine, and is within the second of the best.
+    # A match has at least the first score, and is within the second of the best.
     words_least: float
     words_behind_best: float
     # The least score, against typical photos, of one that shows the thing at all: the red of a bus.
@@ -66,7 +78,7 @@ class Thresholds:
     # and a photo that reaches the second always does.
     example_least_best: float
     example_certain: float
-    # The cosine from which two parts show the same kind of thing.
+    # The likeness, at most about 1, from which two parts show the same kind of thing.
     part_least: float
     # The probability from which the built-in classifier gives a region a keyword.
     keyword_least: float
@@ -77,15 +89,39 @@ class Codebook:
     """Fixed for all libraries, so that a photo's vectors never depend on other photos."""
 
     mean: Floats  # (width,)
-    projection: Floats  # (width, part): standardises, then keeps the principal axes
-    words: Floats  # (words, part): typical parts of photos
+    projection: Floats  # (width, region): standardises, then keeps the principal axes
+    words: Floats  # (words, region): typical regions
 
     def reduce(self, tokens: Floats) -> Floats:
         return unit((tokens - self.mean) @ self.projection)
 
-    def strengths(self, parts: Floats) -> Floats:
-        """Per word, the squared cosine of the part most like it."""
-        return np.asarray((parts @ self.words.T).max(axis=0, initial=0) ** 2)
+    def strengths(self, regions: Floats) -> Floats:
+        """Per word, the squared cosine of the region most like it."""
+        return np.asarray((regions @ self.words.T).max(axis=0, initial=0) ** 2)
+
+
+@dataclass(frozen=True)
+class TypicalPart:
+    """Parts are stored as offsets from it."""
+
+    mean: Floats  # (width,)
+    spread: Floats  # likewise
+
+
+@dataclass(frozen=True)
+class Texts:
+    """Vectors of what people commonly ask for."""
+
+    things: Floats  # (count, width)
+    sentences: Floats
+
+    @once
+    def typical(self) -> Floats:
+        return np.asarray(self.things.mean(axis=0))
+
+    @once
+    def distinct_things(self) -> Floats:
+        return self.things - self.typical
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,8 +152,17 @@ class Profile:
 
     @once
     def typical(self) -> dict[str, Floats]:
-        """The mean text vector, as "text", and the mean and variance of each component."""
+        """The mean and variance of each component."""
         return self._read(TYPICAL_FILE)
+
+    @once
+    def typical_part(self) -> TypicalPart:
+        return TypicalPart(**self._read(PART_FILE))
+
+    @once
+    def texts(self) -> Texts:
+        arrays = self._read(TEXTS_FILE)
+        return Texts(**{name: array.astype(np.float32) for name, array in arrays.items()})
 
     def _read(self, name: str) -> dict[str, np.ndarray]:
         with np.load(self.data / name) as arrays:

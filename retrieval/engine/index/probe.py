@@ -6,6 +6,7 @@ import numpy as np
 
 from retrieval.engine.arrays import Floats
 from retrieval.engine.components import COMPONENTS, LEARNT
+from retrieval.engine.parts import Parts
 from retrieval.engine.signature import Vectors
 from retrieval.engine.space import Points, Space
 
@@ -23,6 +24,8 @@ class Probe:
 
     pull: Floats
     stiffness: Floats
+    # Also adds how far a photo's best part lies beyond its whole, along this raw direction.
+    part: Floats | None = None
 
     @classmethod
     def indifferent(cls, space: Space) -> "Probe":
@@ -44,10 +47,13 @@ class Probe:
         return cls(pull, np.where(LEARNT, CLOSE_COSINE * reach, strengths.sum(axis=1).clip(0)))
 
     def __add__(self, other: "Probe") -> "Probe":
-        return Probe(self.pull + other.pull, self.stiffness + other.stiffness)
+        parts = [each.part for each in (self, other) if each.part is not None]
+        part = np.sum(parts, axis=0) if parts else None
+        return Probe(self.pull + other.pull, self.stiffness + other.stiffness, part)
 
     def __mul__(self, factor: float) -> "Probe":
-        return Probe(self.pull * factor, self.stiffness * factor)
+        part = self.part * factor if self.part is not None and factor else None
+        return Probe(self.pull * factor, self.stiffness * factor, part)
 
     def moved(self, source: Space, target: Space) -> "Probe":
         """The probe that orders photos in `target` as this one does in `source`."""
@@ -55,9 +61,10 @@ class Probe:
         stretch, shift = source.scale / target.scale, (target.mean - source.mean) * source.scale
         pull = (self.pull - np.repeat(self.stiffness, recipe.sizes) * shift) * stretch
         mean_squares = np.add.reduceat(stretch**2, recipe.starts) / recipe.sizes
-        return Probe(pull, self.stiffness * mean_squares)
+        return Probe(pull, self.stiffness * mean_squares, self.part)
 
     def score(self, vectors: Vectors, space: Space) -> Floats:
+        """Without what parts add."""
         scores = np.zeros(len(vectors), np.float32)
         for name, stiffness in zip(COMPONENTS, self.stiffness.tolist(), strict=True):
             pull = self.pull[space.recipe.slices[name]]
@@ -66,3 +73,11 @@ class Probe:
                 scores += values @ pull.astype(np.float32)
                 scores -= stiffness / 2 * np.einsum("ij,ij->i", values, values)
         return scores
+
+    def beyond(self, vectors: Vectors, parts: Parts) -> Floats:
+        """What parts add. A photo that lacks them gets the mean of the others."""
+        if self.part is None or not parts.present.any():
+            return np.zeros(len(vectors))
+        whole = vectors.semantic - parts.profile.typical_part.mean
+        beyond = parts.along(self.part).max(axis=1) - whole @ self.part
+        return np.asarray(np.where(parts.present, beyond, beyond[parts.present].mean()))

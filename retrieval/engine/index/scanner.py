@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from retrieval.engine.arrays import Floats, Ints, Mask, best_first
-from retrieval.engine.index.quantiser import CENTROIDS, GROUP_COUNT
+from retrieval.engine.index.product_codes import CENTROIDS
 
 # faiss rounds a table to 8 bits by its widest row, and adds in 16 bits without checking.
 WIDEST_ROW, LARGEST_SUM = 255, 60_000
@@ -74,7 +74,7 @@ def _sifting(index: Any, query: Floats, allowed: Mask, count: int) -> tuple[Floa
 
 
 def _pack(codes: NDArray[np.uint8]) -> Any:
-    groups = GROUP_COUNT + 2
+    groups = 2 * codes.shape[1] + 2
     plain = faiss.IndexPQ(groups * CENTROIDS, groups, 4, faiss.METRIC_INNER_PRODUCT)
     faiss.copy_array_to_vector(
         np.tile(np.eye(CENTROIDS, dtype=np.float32).ravel(), groups), plain.pq.centroids

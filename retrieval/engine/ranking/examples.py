@@ -12,7 +12,7 @@ from retrieval.engine.space import Points, typical_space
 # The best candidates, which are compared with each other. The cost is quadratic.
 HEAD = 300
 # Each of those is averaged with this many, and crowded out by its likeness to the nearest few.
-NEIGHBOURS = 10
+NEIGHBOURS = 20
 NEAREST = 3
 CROWDING = 0.5
 # Enough to put a copy of the example before any other photo.
@@ -23,7 +23,7 @@ SHARE_OF_BEST = 0.55
 
 
 class Examples(Cue):
-    """Plain likeness, and for up to half of the score, what the best candidates say of each
+    """Plain likeness, and for most of the score, what the best candidates say of each
     other.
     """
 
@@ -39,7 +39,7 @@ class Examples(Cue):
         self.anything_alike = True
         self.thresholds = examples.vectors.recipe.profile.thresholds
         # Neighbours reveal a subject. Someone who asks for the same colours means just that.
-        self.consulted = float(np.clip(shares[LEARNT].sum() - 0.3, 0, 0.5))
+        self.consulted = float(np.clip(shares[LEARNT].sum() - 0.18, 0, 0.7))
 
     def study(self, candidates: Points) -> None:
         plain = self._plain(candidates)

@@ -3,6 +3,7 @@
 Relevance is 1 for a thumb up and 0 for a thumb down. It is modelled as trust x the query's score
 plus a process whose kernel is a weighted sum of one RBF kernel per component. The weights are
 refitted to each set of thumbs by marginal likelihood (Rasmussen and Williams 2006, section 5.4).
+Where the thumbs are about a thing, the part that they share is one more term.
 """
 
 import numpy as np
@@ -13,8 +14,10 @@ from scipy.optimize import minimize
 from retrieval.engine.arrays import Floats, Ints, Mask
 from retrieval.engine.components import LEARNT
 from retrieval.engine.index.probe import Probe
+from retrieval.engine.ranking.best_part import PART
 from retrieval.engine.ranking.cue import Contributions, Cue, by_component, combine, total
 from retrieval.engine.ranking.plan import Feedback
+from retrieval.engine.ranking.shared_part import SharedPart
 from retrieval.engine.ranking.weights import DEFAULT, Pins
 from retrieval.engine.space import Points
 
@@ -22,15 +25,22 @@ SHARPNESS = 0.8
 AMPLITUDE = 0.4
 TRUST, TRUST_SPREAD = 0.75, 0.25
 # Variances. A thumb down says little until some thumbs up show what it differs from.
-THUMB_NOISE = 0.05
+THUMB_NOISE = 0.04
 LONE_DOWN_NOISE = 0.7
 BACKGROUND_NOISE = 0.5
 # A thumb that the others contradict by more than this is given more noise: it may be a slip.
-SURPRISE = 0.6
+SURPRISE = 0.8
 # Spread of each log weight's prior. The classical ones start small and must be free to grow.
 LOG_SPREAD = np.where(LEARNT, 1.0, 2.0)
 # The weights are fitted to the latest photos only, since the cost is cubic.
 FITTED_PHOTOS = 200
+# What a standard deviation of the shared part adds, and how unsure that is.
+PART_WORTH, PART_SPREAD = 0.13, 0.06
+# It counts from when the learnt components have the first share, and in full from the second.
+# Below that, the thumbs are about a look.
+ABOUT_THINGS = (0.35, 0.55)
+# A thumb for one part says little of the whole photo.
+BOX_NOISE = 0.5
 LEAST_RELEVANCE = 0.45
 LEAST_GAIN = 0.05
 
@@ -54,7 +64,7 @@ class GaussianProcess(Cue):
         fixed = np.diag(noise) + TRUST_SPREAD**2 * np.outer(self.prior_scores, self.prior_scores)
 
         # The more thumbs, the less the weights are held to those of a plain search.
-        preference = DEFAULT ** (0.5 + 2 / (4 + len(feedback.thumbed)))
+        preference = DEFAULT ** (0.3 + 2 / (4 + len(feedback.thumbed)))
         latest = slice(-FITTED_PHOTOS, None)
         self.weights = fit_weights(
             self.kernels[:, latest, latest],
@@ -69,8 +79,25 @@ class GaussianProcess(Cue):
         inverse = np.linalg.inv(covariance)
         left_out_errors = inverse @ residuals / np.diag(inverse)
         self.covariance = covariance + np.diag((np.abs(left_out_errors) - SURPRISE).clip(0))
-        self.pulls = np.linalg.solve(self.covariance, residuals)
+        self.part: SharedPart | None = None
+        self.part_worth = 0.0
+        self.pulls = self._fit_with_part(feedback, residuals)
         self.trust = TRUST + TRUST_SPREAD**2 * float(self.prior_scores @ self.pulls)
+
+    def _fit_with_part(self, feedback: Feedback, residuals: Floats) -> Floats:
+        """Returns how hard each known photo pulls."""
+        liked = (self.targets == 1) & ~np.isin(self.known.ids, feedback.background.ids)
+        about_things = float(np.interp(self.shares[LEARNT].sum(), ABOUT_THINGS, (0, 1)))
+        if np.isin(self.known.ids[liked], list(feedback.boxes)).any():
+            about_things = 1.0
+        if not (self.ups and about_things and SharedPart.can_learn(feedback, self.known, liked)):
+            return np.linalg.solve(self.covariance, residuals)
+        self.part = SharedPart(feedback, self.known, liked)
+        shown = about_things * self.part.of_known
+        covariance = self.covariance + PART_SPREAD**2 * np.outer(shown, shown)
+        pulls = np.linalg.solve(covariance, residuals - PART_WORTH * shown)
+        self.part_worth = about_things * max(PART_WORTH + PART_SPREAD**2 * shown @ pulls, 0)
+        return pulls
 
     def _observations(self, feedback: Feedback) -> tuple[Floats, Floats]:
         """Most photos are not what is wanted, so a sample of them joins as weak thumbs down."""
@@ -80,8 +107,9 @@ class GaussianProcess(Cue):
             TRUST * self.prior_scores[len(self.prior_scores) - background :] / (1 + self.ups)
         )
         down_noise = LONE_DOWN_NOISE / (1 + self.ups) ** 2
+        is_boxed = np.isin(feedback.thumbed.ids, list(feedback.boxes))
         noise: list[ArrayLike] = [
-            THUMB_NOISE + down_noise * ~feedback.relevant,
+            THUMB_NOISE + down_noise * ~feedback.relevant + BOX_NOISE * is_boxed,
             [THUMB_NOISE] * examples,
             [BACKGROUND_NOISE] * background,
         ]
@@ -99,13 +127,17 @@ class GaussianProcess(Cue):
         learnt = self.weights[:, None] * (
             kernels(photos, self.known) @ self.pulls.astype(np.float32)
         )
-        return combine([(self.trust, self.prior.contributions(photos)), (1, by_component(learnt))])
+        terms = [(self.trust, self.prior.contributions(photos)), (1, by_component(learnt))]
+        if self.part:
+            terms.append((self.part_worth, {PART: self.part.scores(photos)}))
+        return combine(terms)
 
     def probe(self) -> Probe:
         """The score's slope among the relevant photos."""
         near = self.kernels[:, np.argsort(-self.targets)[: max(self.ups, 1)]].mean(axis=1)
         slopes = SHARPNESS * self.weights[:, None] * near * self.pulls
-        return self.prior.probe() * max(self.trust, 0) + Probe.towards(self.known, slopes)
+        probe = self.prior.probe() * max(self.trust, 0) + Probe.towards(self.known, slopes)
+        return probe + self.part.probe() * self.part_worth if self.part else probe
 
     def matches(self, photos: Points) -> Mask:
         if not (self.ups or self.prior.attracts):  # Nothing says what is wanted, so none scores.

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from retrieval.engine.arrays import Ints, Mask, best_first
+from retrieval.engine.arrays import Floats, Ints, Mask, best_first
 from retrieval.engine.index.probe import Probe
+from retrieval.engine.parts import Parts
 from retrieval.engine.signature import Vectors
 from retrieval.engine.space import Points, Space
 
@@ -22,9 +23,16 @@ class InMemory:
         self.space = Space.fit(vectors)
         self.sample = self.space.place(vectors)
         self.rows = {photo: row for row, photo in enumerate(self.sample.ids.tolist())}
+        self.packed_parts: dict[int, bytes] = {}  # as far as they have been needed
 
     def points(self, ids: Ints) -> Points:
         return self.sample.take(np.array([self.rows[photo] for photo in ids.tolist()], int))
+
+    def parts(self, ids: Ints) -> Parts:
+        return Parts(self.space.profile, [self.packed_parts.get(pk, b"") for pk in ids.tolist()])
+
+    def things(self, ids: Ints) -> Floats:
+        return self.parts(ids).things()
 
     def nearest(self, probe: Probe, allowed: Mask, count: int) -> Ints:
         vectors = self.sample.vectors.take(allowed[self.sample.ids])

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from retrieval.engine.arrays import Mask
+from retrieval.engine.parts import Box
+from retrieval.engine.ranking.collection import Collection
 from retrieval.engine.ranking.cue import Cue
 from retrieval.engine.ranking.weights import Pins
 from retrieval.engine.space import Points
@@ -25,6 +27,7 @@ class Plan:
     examples: Points
     allowed: Mask  # by photo id: in scope, and in every clause's mask
     thumbs: Mapping[int, bool] = field(default_factory=dict)  # oldest first
+    boxes: Mapping[int, Box] = field(default_factory=dict)  # of the thumbs that are for a part
     bands: Sequence[Band] = ()
     strategy: str = "default"
 
@@ -38,4 +41,6 @@ class Feedback:
     examples: Points
     thumbed: Points  # oldest first
     relevant: Mask  # per thumbed photo
+    boxes: Mapping[int, Box]
     background: Points  # a sample of the other photos in scope
+    collection: Collection

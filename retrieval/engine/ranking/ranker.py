@@ -2,19 +2,19 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Protocol
 
 import numpy as np
 
 from retrieval.engine.arrays import Ints, Mask, best_first
 from retrieval.engine.components import COMPONENTS
-from retrieval.engine.index.probe import Probe
+from retrieval.engine.ranking.best_part import BestPart
 from retrieval.engine.ranking.classic_feedback import Mars, Rocchio
+from retrieval.engine.ranking.collection import Collection
 from retrieval.engine.ranking.cue import AllOf, Contributions, Cue, admitted, in_turn, total
 from retrieval.engine.ranking.gaussian_process import GaussianProcess
 from retrieval.engine.ranking.plan import Band, Feedback, Plan
 from retrieval.engine.ranking.weights import fixed_shares
-from retrieval.engine.space import Points, Space
+from retrieval.engine.space import Points
 
 STRATEGIES: dict[str, type[GaussianProcess | Mars | Rocchio]] = {
     "default": GaussianProcess,
@@ -31,19 +31,6 @@ WORTH_JUDGING_POOL = 400
 # Of a query with several cues, the photos that meet them all go first: a mean would let a very
 # good bus make up for its wrong colour. This is more than scores differ by.
 WHOLE_QUERY, WHOLE_QUERY_BONUS = "whole_query", 2.0
-
-
-class Collection(Protocol):
-    """The photos in scope."""
-
-    space: Space
-    sample: Points  # in a fixed, shuffled order
-
-    def points(self, ids: Ints) -> Points:
-        """In the order given, less any that have since been deleted."""
-
-    def nearest(self, probe: Probe, allowed: Mask, count: int) -> Ints:
-        """About the `count` best allowed ids, best first."""
 
 
 @dataclass(frozen=True)
@@ -77,6 +64,8 @@ class Ranker:
             examples=plan.examples,
             thumbed=thumbed,
             relevant=np.array([plan.thumbs[photo] for photo in thumbed.ids.tolist()], bool),
+            boxes=plan.boxes,
+            collection=collection,
             # In a small album a fixed number would be most of the photos, wanted ones too.
             background=sample.take(np.flatnonzero(others)[: min(BACKGROUND, len(sample) // 8)]),
         )
@@ -112,6 +101,13 @@ class Ranker:
                     yield from hits
                 if position >= stop:
                     return
+
+    @property
+    def shared_part(self) -> BestPart | None:
+        """What the thumbs were taken to mean, if a part."""
+        if isinstance(self.cue, GaussianProcess) and self.cue.part and self.cue.part_worth:
+            return self.cue.part.best_part
+        return None
 
     def liked(self) -> list[Hit]:
         """The photos with a thumb up that the masks allow."""

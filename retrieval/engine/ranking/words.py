@@ -8,8 +8,13 @@ import numpy as np
 
 from retrieval.engine.arrays import Floats, Ints, Mask
 from retrieval.engine.index.probe import Probe
-from retrieval.engine.ranking.cue import Contributions, Cue
-from retrieval.engine.space import Points, Space, typical_space
+from retrieval.engine.ranking.best_part import PART, BestPart, usual_photos
+from retrieval.engine.ranking.collection import Collection
+from retrieval.engine.ranking.cue import Contributions, Cue, total
+from retrieval.engine.space import Points, typical_space
+
+# Some photos are a little like every text. Taking this share of the typical text lowers them.
+TYPICAL_SHARE = 0.4
 
 
 class Words(Cue):
@@ -17,43 +22,68 @@ class Words(Cue):
     # A photo shows the thing somewhere if it has this share of the strongest trace of it.
     SHARE_OF_STRONGEST = 0.4
 
-    def __init__(self, text: Floats, space: Space) -> None:
-        self.text = text
-        self.space = space
-        self.thresholds = space.profile.thresholds
-        typical = self.thresholds.words_typical_share * space.profile.typical["text"]
-        self.direction = (text - typical) / self.thresholds.words_range
+    def __init__(self, text: Floats, collection: Collection, part_share: float = 0) -> None:
+        profile = collection.space.profile
+        self.thresholds = limits = profile.thresholds
+        direction = (text - TYPICAL_SHARE * profile.texts.typical) / limits.words_range
+        self.best_part = BestPart(direction, collection, part_share, limits.words_part_lift)
+        typical_photo = typical_space(collection.space.recipe).mean_of("semantic")
+        self.typical = typical_photo @ direction + part_share * limits.words_part_lift
         self.best = 0.0
-        self.least_trace = self.thresholds.words_trace
+        self.least_trace = limits.words_trace
 
     def study(self, candidates: Points) -> None:
-        self.best = self.cosines(candidates).max(initial=0)
+        self.best = self.best_part.scores(candidates).max(initial=0)
         strongest = self.traces(candidates).max(initial=0)
         self.least_trace = max(self.thresholds.words_trace, self.SHARE_OF_STRONGEST * strongest)
 
     def contributions(self, photos: Points) -> Contributions:
-        usual = self.space.mean_of("semantic") @ self.direction
-        scores = photos.vectors.semantic @ self.direction - usual
-        return {"semantic": scores * photos.vectors.has("semantic")}
+        return self.best_part.contributions(photos)
 
     def probe(self) -> Probe:
-        return Probe.along(self.space, "semantic", self.direction)
+        return self.best_part.probe()
 
     def matches(self, photos: Points) -> Mask:
-        least = max(self.thresholds.words_least, self.best - self.thresholds.words_behind_best)
-        return (self.cosines(photos) >= least) & (self.best >= self.thresholds.words_least_best)
+        limits = self.thresholds
+        least = max(limits.words_least, self.best - limits.words_behind_best)
+        return (self.best_part.scores(photos) >= least) & (self.best >= limits.words_least_best)
 
     def admits(self, photos: Points) -> Mask:
         return (self.traces(photos) >= self.least_trace) | self.matches(photos)
 
-    def cosines(self, photos: Points) -> Floats:
-        return np.asarray(photos.vectors.semantic @ self.text)
-
     def traces(self, photos: Points) -> Floats:
         """Against typical photos and not the scope, in which every photo may show the thing."""
-        usual = typical_space(self.space.recipe).mean_of("semantic") @ self.direction
-        scores = photos.vectors.semantic @ self.direction - usual
+        scores = self.best_part.scores(photos) - self.typical
         return np.asarray(scores * photos.vectors.has("semantic"))
+
+
+class Sentence(Words):
+    """Some photos suit a great many sentences, and lose by that (Bogolin et al., CVPR 2022)."""
+
+    STRENGTH = 0.2
+    SOFTNESS = 0.01  # in cosines
+
+    def __init__(self, text: Floats, collection: Collection, part_share: float) -> None:
+        super().__init__(text, collection, part_share)
+        self.sentences = collection.space.profile.texts.sentences
+        usual = self._suiting(usual_photos(collection))
+        self.usual = usual.sum() / max(len(usual), 1)
+
+    def contributions(self, photos: Points) -> Contributions:
+        look = dict(super().contributions(photos))
+        excess = (self._suiting(photos) - self.usual) * photos.vectors.has("semantic")
+        look["semantic"] = look["semantic"] - self.STRENGTH * excess / self.thresholds.words_range
+        return look
+
+    def _suiting(self, photos: Points) -> Floats:
+        cosines = photos.vectors.semantic @ self.sentences.T
+        return np.asarray(self.SOFTNESS * np.log(np.exp(cosines / self.SOFTNESS).sum(axis=1)))
+
+
+def part_share(words: int) -> float:
+    """A thing's name leans on the best part, and a long sentence describes the whole."""
+    weight = 2 * min(1, 3 / max(words, 1)) ** 2
+    return weight / (1 + weight)
 
 
 class Mention(Enum):
@@ -82,8 +112,9 @@ class Mentioned(Cue):
     CLEAR = 0.5
     REPLACED = 0.9
 
-    def __init__(self, look: Words, gains: Sequence[Gain], complete: Mask) -> None:
-        """A photo is `complete` if its text has all the words."""
+    def __init__(self, look: Words, gains: Sequence[Gain], complete: Mask, written: Mask) -> None:
+        """`complete` photos have all the words in their text. `written` ones show some of them."""
+        self.written = written
         self.look = look
         self.gains = gains
         self.complete = complete
@@ -95,12 +126,17 @@ class Mentioned(Cue):
         self.look.study(candidates)
 
     def contributions(self, photos: Points) -> Contributions:
-        look, complete = self.look.contributions(photos), self.complete[photos.ids]
+        look, complete = dict(self.look.contributions(photos)), self.complete[photos.ids]
+        if PART in look:  # The best part of a sign is the word itself, which does not count.
+            as_whole = look["semantic"] / (1 / self.look.best_part.share - 1)
+            look[PART] = np.minimum(
+                look[PART], np.where(self.written[photos.ids], as_whole, np.inf)
+            )
         shown = self.look.traces(photos) / self.CLEAR
         share = np.maximum(shown, complete).clip(self.LEAST_SHARE, 1)
         # The model reads large letters itself, and a sign must not earn twice by them. Its gain
         # therefore mostly takes the place of a weaker look.
-        unread = (1 - self.REPLACED * complete * look["semantic"] / self.CLEAR).clip(0)
+        unread = (1 - self.REPLACED * complete * total(look, len(photos)) / self.CLEAR).clip(0)
         rare, describing, by_the_way = (self._gained(photos, each) for each in Mention)
         return {**look, "text": rare + share * (describing + unread * by_the_way)}
 
@@ -129,8 +165,9 @@ class CounterWords(Cue):
     components = Words.components
     STRENGTH = 1.0
 
-    def __init__(self, text: Floats, space: Space) -> None:
-        self.words = Words(text, space)
+    def __init__(self, text: Floats, collection: Collection) -> None:
+        # By the whole alone, or a red tail light would rule out a yellow bus.
+        self.words = Words(text, collection)
 
     def study(self, candidates: Points) -> None:
         self.words.study(candidates)

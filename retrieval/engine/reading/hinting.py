@@ -29,4 +29,4 @@ def among_marks(odds: Floats, glimpse: Pixels) -> Floats:
     marks = cv2.morphologyEx(grey, cv2.MORPH_BLACKHAT, fine)
     depth = np.asarray(cv2.blur(marks.astype(np.float32), (GROUP, GROUP)))
     hints = odds * (odds >= LEAST_ODDS) * (depth >= FAINTEST) * depth
-    return np.asarray(np.maximum(hints, FAINTEST * outside_patches(odds)))
+    return np.asarray(np.maximum(hints, FAINTEST * outside_patches(odds) * (depth > 0)))

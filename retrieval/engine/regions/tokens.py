@@ -4,15 +4,21 @@ from functools import lru_cache
 
 import numpy as np
 
-from retrieval.engine.arrays import Floats
+from retrieval.engine.arrays import Floats, Mask
 from retrieval.engine.regions.segmentation import SIDE, RegionMap, region_masks
 
 
 def region_tokens(patches: Floats, regions: RegionMap) -> Floats:
     """(regions, width): the mean token under each region, weighted by how much it covers."""
-    overlap, count = _overlap(len(patches)), len(patches) ** 2
-    cover = (overlap @ region_masks(regions).astype(np.float32) @ overlap.T).reshape(-1, count)
-    return np.asarray(cover / cover.sum(axis=1, keepdims=True) @ patches.reshape(count, -1))
+    count = len(patches) ** 2
+    covers = cover(region_masks(regions), len(patches)).reshape(-1, count)
+    return np.asarray(covers / covers.sum(axis=1, keepdims=True) @ patches.reshape(count, -1))
+
+
+def cover(inside: Mask, grid_side: int) -> Floats:
+    """From masks over a region map, how much of each cell of a coarser grid they cover."""
+    overlap = _overlap(grid_side)
+    return np.asarray(overlap @ inside.astype(np.float32) @ overlap.T)
 
 
 def block_tokens(patches: Floats) -> Floats:
@@ -21,7 +27,7 @@ def block_tokens(patches: Floats) -> Floats:
     return np.asarray(patches.reshape(half, 2, half, 2, -1).mean(axis=(1, 3)).reshape(half**2, -1))
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=4)
 def _overlap(grid_side: int) -> Floats:
     """(grid_side, SIDE): how much of each row of a region map lies in each row of patches."""
     stretched = np.repeat(np.eye(grid_side, dtype=np.float32), SIDE, axis=1)

@@ -144,4 +144,4 @@ def _stand_ins(draft: Draft, category: Category, confirmed: Mask) -> list[Cue]:
     if len(own := np.flatnonzero(confirmed & draft.scope.members)[-REPRESENTATIVES:]):
         return [Examples(draft.scope.points(own), draft.pins().shares())]
     vector = encoders.text_vector(category.name.replace("_", " "))
-    return [] if vector is None else [Words(vector, draft.scope.space)]
+    return [] if vector is None else [Words(vector, draft.scope)]

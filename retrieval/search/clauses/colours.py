@@ -48,7 +48,7 @@ class Colours(Clause):
     def resolve(self, draft: Draft) -> Terms:
         space, colours = draft.scope.space, [*map(rgb, self.colours)]
         vectors = map(encoders.text_vector, map(_nearest_name, colours)) if draft.is_led else ()
-        names = [Words(vector, space) for vector in vectors if vector is not None]
+        names = [Words(vector, draft.scope) for vector in vectors if vector is not None]
         return Terms(cues=[Palette(colours, space, names)])
 
 

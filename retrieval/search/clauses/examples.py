@@ -5,49 +5,38 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, Self
 
+import numpy as np
 from django.contrib.auth.models import User
 from django.http import Http404
 from django.urls import reverse
 from rest_framework import serializers
 
 from gallery import access
-from gallery.api.common import File, Id, Ids, In
+from gallery.api.common import File, Ids
 from retrieval import limits
 from retrieval.analysis import steps
 from retrieval.analysis.stages.stream_keys import StreamKeys
+from retrieval.engine.arrays import unit
+from retrieval.engine.parts import Box
 from retrieval.engine.ranking import examples
+from retrieval.engine.ranking.best_part import Boxed, LikePart
 from retrieval.engine.ranking.cue import Cue
 from retrieval.engine.ranking.methods import DISTANCES, METHODS, ByMethod
-from retrieval.search import fields, query_images
+from retrieval.engine.ranking.plan import Band
+from retrieval.engine.space import Points, typical_space
+from retrieval.search import fields, query_images, sources
 from retrieval.search.clause import Chip, Clause
-from retrieval.search.draft import Draft, Terms
-from retrieval.search.example_signatures import ExampleSignatures
+from retrieval.search.draft import Draft, Mark, Terms, part_marks
+from retrieval.search.example_signatures import ExampleSignatures, part_under
 
 LOST = "An example of this search is no longer available."
-
-
-class BoxIn(In):
-    """As shares of the upright photo, from its top left."""
-
-    photo = Id()
-    x = fields.Number(1)
-    y = fields.Number(1)
-    width = fields.Number(1)
-    height = fields.Number(1)
-
-    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
-        furthest = max(attrs["x"] + attrs["width"], attrs["y"] + attrs["height"])
-        if not (attrs["width"] and attrs["height"]) or furthest > 1.001:
-            raise serializers.ValidationError(
-                "The box must have an area, and lie inside the photo."
-            )
-        return attrs
 
 
 @dataclass(frozen=True)
 class Examples(Clause):
     examples: Sequence[int] = ()  # photos
     images: Sequence[int] = ()  # query images
+    same_picture: bool = False
     method: str = ""
     distance: str = ""
 
@@ -57,14 +46,19 @@ class Examples(Clause):
         "images": Ids(
             limits.EXAMPLES, required=False, help_text="Uploads and boxes of your earlier searches."
         ),
-        "box": BoxIn(required=False),
+        "box": fields.BoxIn(required=False),
+        "same_picture": serializers.BooleanField(
+            label="Edited copies first",
+            required=False,
+            help_text="For an example that is a photo. An upload's source always goes first.",
+        ),
         "method": serializers.ChoiceField(
             list(METHODS), required=False, help_text="One of the thesis's, to compare examples by."
         ),
         "distance": serializers.ChoiceField(list(DISTANCES), required=False),
     }
     template = "search/clauses/method.html"
-    causes = {"method": "The method's distance"}
+    causes = {"method": "The method's distance", sources.CAUSE: "Lies exactly on the example"}
 
     @classmethod
     def from_api(cls, user: User, given: dict[str, Any]) -> Self:
@@ -78,7 +72,8 @@ class Examples(Clause):
             with_stream = given.get("method") == "feature1_stream"
             images.append(query_images.from_upload(user, upload.file, with_stream).pk)
         if box := given.pop("box", None):
-            images.append(query_images.from_box(user, access.photo(user, box["photo"]), box).pk)
+            source = access.photo(user, box.pop("photo"))
+            images.append(query_images.from_box(user, source, Box(**box)).pk)
         return cls(images=images, **given)
 
     def chips(self, user: User) -> list[Chip]:
@@ -92,7 +87,7 @@ class Examples(Clause):
         ]
         method = [Chip(METHODS[self.method].label, "method")] if self.method else []
         distance = [Chip(DISTANCES[self.distance], "distance")] if self.distance else []
-        return pictured + method + distance
+        return pictured + super().chips(user) + method + distance
 
     def summary(self) -> list[str]:
         count = len(self.examples) + len(self.images)
@@ -110,6 +105,7 @@ class Examples(Clause):
     def resolve(self, draft: Draft) -> Terms:
         own = ExampleSignatures(draft.user, self.examples, self.images)
         points, notices = draft.scope.space.place(own.vectors()), []
+        draft.scope.meet(own.own)
         cues: list[Cue] = []
         if len(points) and self.method:
             fetch = partial(own.column, column := METHODS[self.method].column)
@@ -117,7 +113,14 @@ class Examples(Clause):
                 steps.request(StreamKeys, draft.scope.photos())
             cues.append(ByMethod(self.method, self.distance, points, draft.scope.sample, fetch))
         elif len(points):
-            cues.append(examples.Examples(points, draft.pins(points).shares()))
+            cues += _alike(draft, own, points)
+        boxes = [cue.part.best_part for cue in cues if isinstance(cue, Boxed)]
+        bands: list[Band] = []
+        copies: dict[int, Mark] = {}
+        # Someone who chose a method or weights wants to see what those find.
+        is_plain = len(points) == 1 and not (self.method or draft.weights)
+        if (is_plain or self.same_picture) and (thumbnail := own.thumbnail(self.same_picture)):
+            bands, copies = sources.find(draft, points.take(slice(1)), thumbnail)
         is_lost = len(points) < len(self.examples) + len(self.images)
         return Terms(
             mask=~draft.snapshot.of(own.photo_ids),
@@ -125,8 +128,33 @@ class Examples(Clause):
             cues=cues,
             examples=points,
             notices=notices + [LOST] * is_lost,
+            marks=lambda ids: (
+                part_marks(boxes[0], ids)
+                if boxes
+                else {pk: copies[pk] for pk in ids if pk in copies}
+            ),
+            bands=bands,
             visible={"examples": own.photo_ids, "images": own.image_ids},
         )
+
+
+def _alike(draft: Draft, own: ExampleSignatures, points: Points) -> list[Cue]:
+    """Parts hold only meaning, so under pinned weights a box is an example like any other."""
+    shares = draft.pins(points).shares()
+    boxes = {-each.pk: (each.source_id or 0, Box(**each.box)) for each in own.images if each.box}
+    if draft.weights or not points.vectors.has("semantic").all():
+        boxes = {}
+    cues: list[Cue] = []
+    if len(plain := points.take(~np.isin(points.ids, list(boxes)))):
+        cues.append(examples.Examples(plain, shares))
+    usual = typical_space(draft.scope.space.recipe).mean_of("semantic")
+    for image, (source, box) in boxes.items():
+        crop = points.take(points.ids == image)
+        under = part_under(source, box.cover(draft.scope.space.profile.sizes.parts_side))
+        # The crop alone is sharper, and the parts under the box know what it is a part of.
+        part = LikePart(unit(unit(crop.vectors.semantic[0] - usual) + under), draft.scope)
+        cues.append(Boxed(examples.Examples(crop, shares), part, box.width * box.height))
+    return cues
 
 
 def _check_method(given: dict[str, Any]) -> None:

@@ -24,7 +24,7 @@ from retrieval.search.clause import Chip, Clause
 from retrieval.search.draft import Draft, Mark, Terms
 from retrieval.search.parsing import Parsing
 from retrieval.search.region_conditions import PLACES, QUALIFIER, RegionCondition, region_conditions
-from retrieval.store import parts
+from retrieval.store.regions import region_maps
 
 
 class Conditions(fields.Phrases):
@@ -113,5 +113,5 @@ def _outlines(keywords: set[str], photo_ids: list[int]) -> dict[int, Mark]:
         numbers[row.photo_id].append(row.regions)
     return {
         pk: Mark(outline="".join(outline(np.isin(region_map, each)) for each in numbers[pk]))
-        for pk, region_map in parts.region_maps(numbers).items()
+        for pk, region_map in region_maps(numbers).items()
     }

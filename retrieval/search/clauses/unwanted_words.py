@@ -73,7 +73,7 @@ class UnwantedWords(Clause):
         for phrase in self.phrases:
             known = _known_by(draft.lexicon, phrase)
             if not known.any() and (vector := encoders.text_vector(phrase)) is not None:
-                cues.append(CounterWords(vector, draft.scope.space))
+                cues.append(CounterWords(vector, draft.scope))
             # An unwanted name outweighs a wanted one.
             bands.append(Band("unwanted_name", known | named(draft, phrase), -2 * NAME_BONUS))
         return Terms(cues=cues, bands=bands)

@@ -4,11 +4,13 @@ import re
 from dataclasses import dataclass
 from typing import Self
 
+from gallery import terms
 from retrieval.engine.ranking import words
+from retrieval.engine.ranking.best_part import PART
 from retrieval.engine.ranking.plan import Band
 from retrieval.search import fields
 from retrieval.search.clause import Clause
-from retrieval.search.draft import Draft, Terms
+from retrieval.search.draft import Draft, Mark, Terms, part_marks
 from retrieval.search.parsing import QUOTATION, Parsing
 from retrieval.search.sentence import FUNCTION_WORDS, WORD
 from retrieval.search.wording import Mentions
@@ -51,7 +53,7 @@ class Words(Clause):
             "captions, tags, people and the text in photos."
         )
     }
-    causes = {"name": "Has all the words", "text": "Has some of the words"}
+    causes = {"name": "Has all the words", "text": "Has some of the words", PART: "Its best part"}
 
     @classmethod
     def recognise(cls, typed: str, parsing: Parsing) -> str:
@@ -86,8 +88,14 @@ class Words(Clause):
                 notices=[NO_MODEL],
                 marks=mentions.marks,
             )
-        look = words.Words(vector, draft.scope.space)
+        share = words.part_share(len(terms.asked(self.text)))
+        is_sentence = share < 0.5  # Then it is of the whole photo, and no part is pointed out.
+        look = (words.Sentence if is_sentence else words.Words)(vector, draft.scope, share)
+
+        def marks(ids: list[int]) -> dict[int, Mark]:
+            return ({} if is_sentence else part_marks(look.best_part, ids)) | mentions.marks(ids)
+
         if not mentions.gains:
-            return Terms(cues=[look])
-        both = words.Mentioned(look, mentions.gains, mentions.complete)
-        return Terms(cues=[both], bands=bands, marks=mentions.marks)
+            return Terms(cues=[look], marks=marks)
+        both = words.Mentioned(look, mentions.gains, mentions.complete, mentions.written())
+        return Terms(cues=[both], bands=bands, marks=marks)

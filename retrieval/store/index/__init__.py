@@ -1,28 +1,39 @@
-"""Candidates from a large library, by faiss beside SQLite or by pgvector inside PostgreSQL."""
+"""Candidates from a large library, by codes that each machine keeps on its own disk."""
 
 import hashlib
+import logging
+import time
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
 from django.conf import settings
 from django.db import connection
+from django.db.migrations.recorder import MigrationRecorder
+from django.db.models import Min
 
 from retrieval.engine.arrays import Floats, Ints, Mask, best_first
 from retrieval.engine.index.probe import Probe
+from retrieval.engine.ranking.collection import Collection
 from retrieval.engine.recipe import Recipe
 from retrieval.engine.space import Space
 from retrieval.jobs import workers
 from retrieval.store import caches, signatures
-from retrieval.store.index.interface import Index
+from retrieval.store.index.embedded import EmbeddedIndex
 
 # The first candidates are scored exactly, to measure how far off the index's estimates are.
 CHECKED = 64
 # A little more than the 20 whose overlap with exact ranking is promised.
 FIRST_RESULTS = 24
 MARGIN = 4.5  # standard deviations
+# While the index is being built, only the latest photos that it lacks are found by a part alone.
+MOST_UNINDEXED = 5000
+SYNC_SECONDS = 3
+
+logger = logging.getLogger(__name__)
 
 
-def backend() -> Index:
+def backend() -> EmbeddedIndex:
     return _backend(signatures.recipe())
 
 
@@ -32,40 +43,51 @@ def sync() -> None:
         backend().sync()
 
 
-def nearest(probe: Probe, space: Space, allowed: Mask, count: int, revision: int) -> Ints:
+def keep_up() -> None:
+    """For the thread of a web process, whose machine may have no worker to sync its index."""
+    while True:
+        try:
+            with closing(connection):
+                sync()
+        except Exception as error:
+            logger.warning("The index is behind, and will be tried again: %s", error)
+        time.sleep(SYNC_SECONDS)
+
+
+def nearest(probe: Probe, collection: Collection, allowed: Mask, count: int, revision: int) -> Ints:
     """Each round of thumbs, and each further page, starts from the same first candidates."""
-    asked = (probe.pull, probe.stiffness, space.mean, np.packbits(allowed))
+    part = np.empty(0) if probe.part is None else probe.part
+    asked = (probe.pull, probe.stiffness, part, collection.space.mean, np.packbits(allowed))
     key = (revision, count, hashlib.sha256(b"".join(each.tobytes() for each in asked)).digest())
     found: Ints | None = caches.CANDIDATES.get(key)
     if found is None:
-        caches.CANDIDATES.put(key, found := _search(probe, space, allowed, count))
+        caches.CANDIDATES.put(key, found := _search(probe, collection, allowed, count))
     return found
 
 
 @caches.INDEX.keeps
-def _backend(recipe: Recipe) -> Index:
-    # Imported here, so that a process loads only the one it uses.
-    if connection.vendor == "postgresql":
-        from retrieval.store.index.postgres import PostgresIndex  # noqa: PLC0415
-
-        return PostgresIndex(recipe)
-    from retrieval.store.index.embedded import EmbeddedIndex  # noqa: PLC0415
-
-    return EmbeddedIndex(recipe, Path(settings.DATA_DIR) / "index")
+def _backend(recipe: Recipe) -> EmbeddedIndex:
+    # A machine's index may outlive the database that it was made from. This tells them apart.
+    created = MigrationRecorder.Migration.objects.aggregate(first=Min("applied"))["first"]
+    return EmbeddedIndex(recipe, Path(settings.DATA_DIR) / "index", str(created))
 
 
-def _search(probe: Probe, space: Space, allowed: Mask, count: int) -> Ints:
+def _search(probe: Probe, collection: Collection, allowed: Mask, count: int) -> Ints:
     """Right whatever state the index is in: photos that it lacks are read from the database."""
+    space = collection.space
     found = backend().search(probe, space, allowed, count)
-    ids = found.ids
-    if found.scores is not None:
-        # Checking a candidate costs by the values compared, and a broad probe has least need of it.
-        is_broad = np.count_nonzero(probe.pull) > space.recipe.size / 2
-        affordable = 3 * count if is_broad else len(ids)
-        ids = ids[: max(count, min(affordable, _contenders(probe, space, ids, found.scores)))]
-        if len(ids) <= count and not len(found.missing):
-            return ids
-    return _scan(probe, space, np.union1d(ids, found.missing), count)
+    # Checking a candidate costs by the values compared, and a broad probe has least need of it.
+    is_broad = np.count_nonzero(probe.pull) > space.recipe.size / 2
+    affordable = 3 * count if is_broad else len(found.ids)
+    contenders = _contenders(probe, space, found.ids, found.scores)
+    ids = found.ids[: max(count, min(affordable, contenders))]
+    if len(ids) > count or len(found.missing):
+        ids = _scan(probe, collection, np.union1d(ids, found.missing), count, with_parts=False)
+    if probe.part is None:
+        return ids
+    unseen = found.missing[-MOST_UNINDEXED:]
+    ids = np.unique(np.concatenate([ids, found.by_parts, unseen]))
+    return _scan(probe, collection, ids, count, with_parts=True)
 
 
 def _contenders(probe: Probe, space: Space, ids: Ints, estimates: Floats) -> int:
@@ -83,9 +105,12 @@ def _contenders(probe: Probe, space: Space, ids: Ints, estimates: Floats) -> int
     )
 
 
-def _scan(probe: Probe, space: Space, ids: Ints, count: int) -> Ints:
-    parts = [(part.ids, probe.score(part, space)) for part in signatures.vector_batches(ids)]
-    if not parts:
-        return ids
-    read, scores = map(np.concatenate, zip(*parts, strict=True))
-    return np.asarray(read[best_first(scores, count)])
+def _scan(probe: Probe, collection: Collection, ids: Ints, count: int, with_parts: bool) -> Ints:
+    read: list[Ints] = [np.empty(0, int)]
+    scores: list[Floats] = [np.empty(0)]
+    for vectors in signatures.vector_batches(ids):
+        read.append(vectors.ids)
+        scores.append(probe.score(vectors, collection.space))
+        if with_parts:
+            scores[-1] += probe.beyond(vectors, collection.parts(vectors.ids))
+    return np.asarray(np.concatenate(read)[best_first(np.concatenate(scores), count)])

@@ -1,4 +1,4 @@
-"""The embedded index's files: a quantiser, one record per photo id, and a manifest.
+"""The index's files: a quantiser, one record per photo id, and a manifest.
 
 The manifest is replaced last, so it never promises more than is on the disk. Each record has a
 checksum, so a damaged one is known and only that photo is missing.
@@ -16,7 +16,7 @@ from more_itertools import consecutive_groups
 from numpy.typing import NDArray
 
 from retrieval.engine.arrays import Ints, Mask
-from retrieval.engine.index.quantiser import CODE_BYTES, GROUP_COUNT, Quantiser
+from retrieval.engine.index.quantiser import CODE_BYTES, Quantiser
 from retrieval.engine.recipe import Recipe
 
 Codes = NDArray[np.uint8]
@@ -38,9 +38,9 @@ class Manifest:
 
 
 class CodeStore:
-    def __init__(self, recipe: Recipe, folder: Path) -> None:
+    def __init__(self, recipe: Recipe, folder: Path, library: str) -> None:
         self.recipe = recipe
-        self.format = f"{recipe.text} groups:{GROUP_COUNT}"
+        self.format = f"{recipe.text} bytes:{CODE_BYTES} library:{library}"
         self.folder = folder
 
     def manifest(self) -> Manifest | None:

@@ -1,7 +1,8 @@
-"""The index beside SQLite: any number of processes read it, and one at a time writes."""
+"""The index on one machine: any number of processes read it, and one at a time writes."""
 
 import shutil
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,22 +13,25 @@ from django.db.models import F, Sum
 from filelock import FileLock, Timeout
 
 from gallery.models import Album, Change
-from retrieval.engine.arrays import Ints, Mask, best_first, resized
+from retrieval.engine.arrays import Floats, Ints, Mask, best_first, resized
+from retrieval.engine.index.part_codes import CODED_PARTS, PART_BYTES
 from retrieval.engine.index.probe import Probe
-from retrieval.engine.index.quantiser import Quantiser
+from retrieval.engine.index.quantiser import WHOLE_BYTES, Quantiser
 from retrieval.engine.index.scanner import Scanner
 from retrieval.engine.ranking import ranker
 from retrieval.engine.ranking.memory import shuffled
 from retrieval.engine.recipe import Recipe
 from retrieval.engine.space import Space
 from retrieval.jobs import leases
-from retrieval.store import masks, signatures
+from retrieval.store import masks, parts, signatures
 from retrieval.store.index.code_store import DAMAGE, Codes, CodeStore, Manifest
-from retrieval.store.index.interface import Found
 from retrieval.store.snapshots import Snapshot
 
 TRAINING_PHOTOS = 8000
+TRAINING_PARTS = 1000  # in photos
 MOST_CONTENDERS = 4000
+# About how many of a photo's parts are among the best, if one is.
+PARTS_PER_PHOTO = 2
 # The quantiser is trained again each time the library has grown this much.
 GROWTH = 4
 # Recent codes are scanned apart, so that adding one does not repack a million.
@@ -35,45 +39,83 @@ MOST_RECENT = 30_000
 
 
 @dataclass(frozen=True)
+class Found:
+    ids: Ints  # by their wholes
+    scores: Floats  # estimates, highest first
+    by_parts: Ints
+    missing: Ints  # allowed photos that the index could not consider
+
+
+class _Scanners:
+    """Of some photos' codes."""
+
+    def __init__(self, ids: Ints, codes: Codes, threads: int = 1) -> None:
+        self.ids = ids
+        self.wholes = Scanner(codes[:, :WHOLE_BYTES], threads)
+        self.parts = Scanner(codes[:, WHOLE_BYTES:].reshape(-1, PART_BYTES), threads)
+
+    def best_wholes(self, table: Floats, allowed: Mask, count: int) -> tuple[Ints, Floats]:
+        rows, scores = self.wholes.best(table, allowed, count)
+        return self.ids[rows], scores
+
+    def best_parts(self, table: Floats, allowed: Mask, count: int) -> tuple[Ints, Floats]:
+        """A photo can come several times."""
+        rows, scores = self.parts.best(table, allowed.repeat(CODED_PARTS), count)
+        return self.ids[rows // CODED_PARTS], scores
+
+
+_Scan = Callable[[_Scanners, Floats, Mask, int], tuple[Ints, Floats]]
+
+
+@dataclass(frozen=True)
 class _Loaded:
     manifest: Manifest
     quantiser: Quantiser
-    main: Scanner
+    main: _Scanners
     in_main: Mask  # by photo id, which is also the row
-    recent_ids: Ints
+    recent: _Scanners
     recent_codes: Codes
-    recent: Scanner
 
 
 class EmbeddedIndex:
-    def __init__(self, recipe: Recipe, folder: Path) -> None:
-        self.store = CodeStore(recipe, folder)
+    """It may lag behind the database, or be gone, and can always be made again from it."""
+
+    def __init__(self, recipe: Recipe, folder: Path, library: str) -> None:
+        self.store = CodeStore(recipe, folder, library)
         self._loaded: _Loaded | None = None
         self._loading = threading.Lock()
 
     def search(self, probe: Probe, space: Space, allowed: Mask, count: int) -> Found:
+        """At least the `count` best wholes, and about as many photos by their parts."""
+        nothing = np.empty(0, int)
         if (loaded := self._current()) is None:
-            return Found(np.empty(0, int), None, np.flatnonzero(allowed))
-        count = max(count, MOST_CONTENDERS)
-        table = loaded.quantiser.table(probe.moved(space, loaded.quantiser.space))
+            return Found(nothing, np.empty(0), nothing, np.flatnonzero(allowed))
         # A photo whose signature is newer than its code is read from the database.
-        coded = allowed.copy()
+        coded = resized(allowed, max(len(allowed), loaded.recent.ids.max(initial=0) + 1)).copy()
         newer = signatures.written_since(loaded.manifest.revision)
         coded[newer[newer < len(coded)]] = False
         in_main = resized(coded, len(loaded.in_main)) & loaded.in_main
-        in_recent = resized(coded, max(len(coded), loaded.recent_ids.max(initial=0) + 1))[
-            loaded.recent_ids
-        ]
-        ids, scores = loaded.main.best(table, in_main, count)
-        rows, recent_scores = loaded.recent.best(table, in_recent, count)
-        ids = np.concatenate([ids, loaded.recent_ids[rows]])
+        in_recent = coded[loaded.recent.ids]
         missing = allowed & ~resized(in_main, len(allowed))
-        missing[loaded.recent_ids[in_recent]] = False
-        scores = np.concatenate([scores, recent_scores])
-        best = best_first(scores, count)
-        return Found(ids[best], scores[best], np.flatnonzero(missing))
+        missing[loaded.recent.ids[in_recent]] = False
+
+        def best(scan: _Scan, table: Floats, count: int) -> tuple[Ints, Floats]:
+            main = scan(loaded.main, table, in_main, count)
+            recent = scan(loaded.recent, table, in_recent, count)
+            ids, scores = np.append(main[0], recent[0]), np.append(main[1], recent[1])
+            order = best_first(scores, count)
+            return ids[order], scores[order]
+
+        table = loaded.quantiser.table(probe.moved(space, loaded.quantiser.space))
+        ids, scores = best(_Scanners.best_wholes, table, max(count, MOST_CONTENDERS))
+        by_parts = nothing
+        if probe.part is not None:
+            table = loaded.quantiser.parts.table(probe.part)
+            by_parts = np.unique(best(_Scanners.best_parts, table, PARTS_PER_PHOTO * count)[0])
+        return Found(ids, scores, by_parts, np.flatnonzero(missing))
 
     def sync(self) -> None:
+        """Catch up, mend or build, as needed. Returns at once if another process is at it."""
         self.store.folder.mkdir(exist_ok=True)
         with suppress(Timeout), FileLock(self.store.folder.with_suffix(".lock"), timeout=0):
             self._sync()
@@ -113,7 +155,8 @@ class EmbeddedIndex:
                 return self._encode(replace(manifest, revision=revision), quantiser, np.sort(stale))
         # Built before it is needed, so that no search meets a large library without it.
         if len(ids := np.flatnonzero(signed)) > ranker.EXACT_LIMIT * 0.8:
-            quantiser = Quantiser.train(signatures.vectors(ids[shuffled(ids, TRAINING_PHOTOS)]))
+            sample = signatures.vectors(ids[shuffled(ids, TRAINING_PHOTOS)])
+            quantiser = Quantiser.train(sample, parts.of(sample.ids[:TRAINING_PARTS]))
             self._encode(
                 replace(self.store.create(quantiser, int(ready)), revision=revision), quantiser, ids
             )
@@ -123,7 +166,8 @@ class EmbeddedIndex:
         for vectors in signatures.vector_batches(ids):
             if leases.stopping.is_set():
                 return
-            self.store.write(manifest, vectors.ids, quantiser.encode(vectors))
+            codes = quantiser.encode(vectors, parts.of(vectors.ids))
+            self.store.write(manifest, vectors.ids, codes)
         self.store.publish(manifest)
 
     def _current(self) -> _Loaded | None:
@@ -142,33 +186,26 @@ class EmbeddedIndex:
 
     def _load(self, manifest: Manifest) -> _Loaded:
         codes, sound = self.store.read(manifest)
+        main = _Scanners(np.arange(len(codes)), codes, settings.CORES)
         nothing = codes[:0].copy()
-        return _Loaded(
-            manifest,
-            self.store.quantiser(manifest),
-            Scanner(codes, settings.CORES),
-            sound,
-            np.empty(0, int),
-            nothing,
-            Scanner(nothing),
-        )
+        recent = _Scanners(np.empty(0, int), nothing)
+        return _Loaded(manifest, self.store.quantiser(manifest), main, sound, recent, nothing)
 
     def _extended(self, loaded: _Loaded, manifest: Manifest) -> _Loaded | None:
         ids = signatures.written_since(loaded.manifest.revision)
-        if len(ids) + len(loaded.recent_ids) > MOST_RECENT:
+        if len(ids) + len(loaded.recent.ids) > MOST_RECENT:
             return None
         if not len(ids):
             return replace(loaded, manifest=manifest)
         codes, sound = self.store.read(manifest, ids)
-        in_main, kept = loaded.in_main.copy(), ~np.isin(loaded.recent_ids, ids)
+        in_main, kept = loaded.in_main.copy(), ~np.isin(loaded.recent.ids, ids)
         in_main[ids[ids < len(in_main)]] = False
         codes = np.concatenate([loaded.recent_codes[kept], codes[sound]])
-        ids = np.concatenate([loaded.recent_ids[kept], ids[sound]])
+        ids = np.concatenate([loaded.recent.ids[kept], ids[sound]])
         return replace(
             loaded,
             manifest=manifest,
             in_main=in_main,
-            recent_ids=ids,
             recent_codes=codes,
-            recent=Scanner(codes),
+            recent=_Scanners(ids, codes),
         )

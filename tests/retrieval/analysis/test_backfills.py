@@ -131,7 +131,7 @@ def test_a_changed_component_is_remade_once_all_workers_have_it_and_search_goes_
 def test_a_backfill_waits_for_the_model_and_keeps_what_it_made(
     owner, shelf, settings, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(Signatures, "version", 2)
+    monkeypatch.setattr(Signatures, "version", Signatures.version + 1)
     cache, settings.CACHE_DIR = settings.CACHE_DIR, tmp_path
     work()
     assert counts(owner, shelf) == (16, 16, 0)
@@ -141,7 +141,7 @@ def test_a_backfill_waits_for_the_model_and_keeps_what_it_made(
 
 def test_a_backfill_that_changes_nothing_leaves_searches_their_masks(owner, shelf, monkeypatch):
     before = set(Change.objects.values_list())
-    monkeypatch.setattr(Signatures, "version", 2)
+    monkeypatch.setattr(Signatures, "version", Signatures.version + 1)
     work()
     assert (set(Change.objects.values_list()), counts(owner, shelf)) == (before, (16, 0, 0))
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from retrieval.engine.arrays import best_first
 from retrieval.engine.components import COMPONENTS
 from retrieval.engine.index.probe import Probe
-from retrieval.engine.index.quantiser import Quantiser
+from retrieval.engine.index.quantiser import WHOLE_BYTES, Quantiser
 from retrieval.engine.index.scanner import Scanner
 from retrieval.engine.ranking import ranker as pipeline
 from retrieval.engine.ranking.cue import AllOf
@@ -146,9 +146,10 @@ def test_best_first_is_a_stable_sort(scores, count):
 def test_scanning_codes_finds_the_exact_best_among_the_allowed(weights, monkeypatch):
     monkeypatch.setattr("retrieval.engine.index.scanner.LEAST_SHARE", 100)
     vectors, _ = made_up(2000, seed=1)
-    quantiser, allowed = Quantiser.train(vectors), np.arange(2000) % 3 > 0
+    parts = InMemory(vectors).parts(vectors.ids)
+    quantiser, allowed = Quantiser.train(vectors, parts), np.arange(2000) % 3 > 0
     scanner, space = (
-        Scanner(quantiser.encode(vectors), threads=3),
+        Scanner(quantiser.encode(vectors, parts)[:, :WHOLE_BYTES], threads=3),
         InMemory(vectors.take(slice(300))).space,
     )
     probe = Probe.towards(

@@ -157,4 +157,4 @@ def test_every_account_of_the_good_matches_agrees(owner, garage, is_trained):
 def test_the_weights_of_a_search_that_takes_none_are_what_it_goes_by(owner, shelf, query, in_use):
     reply = owner.search(**query)
     assert {name: share for name, share in reply["weights"].items() if share} == in_use
-    assert set(reply["results"][0]["components"]) - {"whole_query"} == set(in_use)
+    assert set(reply["results"][0]["components"]) - {"whole_query", "part"} == set(in_use)

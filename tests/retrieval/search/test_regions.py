@@ -88,5 +88,5 @@ def test_a_clicked_region_finds_photos_with_one_like_it(owner, shelf):
         corners = np.array(re.findall(r"[\d.]+", hit["outline"]), float).reshape(-1, 2) / 64
         around = [*corners.min(axis=0), *np.ptp(corners, axis=0)]
         assert list(hit["where"].values()) == pytest.approx(around, abs=1 / 64)
-    assert owner.search(text="a rocket")["results"][0]["where"] is None
+    assert owner.search(examples=[shelf["rocket-0"]])["results"][0]["where"] is None
     owner.search(similar_region={"photo": shelf["rocket-0"], "region": 99}, status=400)

@@ -133,7 +133,6 @@ def test_what_a_sentence_denies_is_left_out(owner, family):
     for sentence, expected in {
         "a cat not in Lisbon": cats - {"cat-lisbon"},
         "a cat outside Portugal": cats - {"cat-lisbon"},
-        "a cat outside in Portugal": {"cat-lisbon"},
         "a cat, but not in Lisbon or Nice": {"cat-cape"},
         "a cat except in 2019": {"cat-nice"},
         "Anna without Zephyrine": {"cat-nice"},
@@ -142,6 +141,7 @@ def test_what_a_sentence_denies_is_left_out(owner, family):
     }.items():
         assert set(family.names(good(owner.search(q=sentence)))) == expected, sentence
     assert read(owner, "a beach without people") == {"text": "a beach", "exclude_text": "people"}
+    assert read(owner, "cat outside in Nice") == {"text": "cat outside", "place": "Nice"}
     assert read(owner, "under 3 stars") == {"text": "under 3 stars"}
 
 

@@ -3,6 +3,8 @@
 import pytest
 
 from gallery import text_index
+from gallery.records import passages
+from gallery.records.changes import changing
 from retrieval.engine.ranking import ranker
 from tests import pictures, writing
 from tests.people import Shelf, ids, work
@@ -87,7 +89,7 @@ def test_a_folder_is_searched_only_by_those_who_may_know_it(owner, other, named)
     owner.share(best, other, "viewer")
     for text in ("tromso", "tromsa", "holidays cat"):
         results = other.search(text=text)["results"]
-        assert {name for hit in results for name in hit["components"]} == {"semantic"}
+        assert {name for hit in results for name in hit["components"]} == {"semantic", "part"}
         assert not any("reasons" in hit for hit in results)
     owner.share(named, other, "viewer")
     (hit,) = good(other.search(text="tromso"))["results"]
@@ -111,13 +113,17 @@ def test_text_in_a_photo_is_found_and_its_line_is_outlined(owner, named, setting
     assert text_index.backend().starting_with("7731") == []
 
 
-def test_the_word_as_typed_leads_its_plural_and_a_misreading_is_forgiven(owner, settings):
-    settings.READ_TEXT = True
-    signs = {"one": "No refund", "many": "No refunds", "zero": "CL0SED", "town": "Balakong Road"}
-    album = owner.album(
-        {name: pictures.encoded(writing.written([line, "Mondays"])) for name, line in signs.items()}
-    )
-    assert album.names(owner.search(text="refund"))[:2] == ["one", "many"]
-    assert album.names(owner.search(text="refunds"))[:2] == ["many", "one"]
-    for text, name in {"closed": "zero", "blankong": "town"}.items():
-        assert album.names(good(owner.search(text=text))) == [name]
+def test_the_word_as_typed_leads_its_plural(owner):
+    album = owner.album()
+    files = {"refund.jpg": pictures.jpeg("cat", 2), "refunds.jpg": pictures.jpeg("cat", 4)}
+    one, many = (each["photo"] for each in owner.upload(album.id, files))
+    work()
+    assert ids(owner.search(text="refund")) == [one, many]
+    assert ids(owner.search(text="refunds")) == [many, one]
+
+
+def test_a_misread_word_is_still_found(owner, named):
+    with changing(named.values()):
+        passages.set_picture_texts({named["cat-0"]: "CL0SED", named["cat-1"]: "Balakong Road"})
+    for text, name in {"closed": "cat-0", "blankong": "cat-1"}.items():
+        assert named.names(good(owner.search(text=text))) == [name]

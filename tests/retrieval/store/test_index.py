@@ -1,4 +1,4 @@
-"""Past the size at which every photo is scored, through the real index of this database."""
+"""Past the size at which every photo is scored, through the real index."""
 
 import numpy as np
 import pytest
@@ -10,7 +10,6 @@ from benchmarks.library import fill
 from gallery.models import Album
 from retrieval.engine.ranking import ranker
 from retrieval.store import caches, index
-from retrieval.store.index import postgres
 from tests import pictures
 from tests.people import ids
 
@@ -20,7 +19,6 @@ COUNT = 1500
 @pytest.fixture
 def large(owner, monkeypatch):
     monkeypatch.setattr(ranker, "EXACT_LIMIT", 400)
-    monkeypatch.setattr(postgres, "MOST_COMPARED", 600)
     seeds = owner.album(
         pictures.views(pictures.FILES, 4)
         | {n: pictures.encoded(pictures.blobs(n)) for n in range(10)}
@@ -103,10 +101,6 @@ def test_a_new_photo_is_found_and_a_deleted_or_unshared_one_is_gone_at_once(
 
 
 def damage_index(how):
-    if connection.vendor == "postgresql":
-        index.backend().clear()
-        caches.forget_library()
-        return
     for path in (settings.DATA_DIR / "index").glob(
         {"codes": "*.codes", "quantiser": "*.npz"}.get(how, "*")
     ):
@@ -117,12 +111,7 @@ def damage_index(how):
     caches.forget_library()  # as after a restart
 
 
-@pytest.mark.parametrize(
-    "how",
-    ["deleted", "everything", "codes", "quantiser"]
-    if connection.vendor == "sqlite"
-    else ["deleted"],
-)
+@pytest.mark.parametrize("how", ["deleted", "everything", "codes", "quantiser"])
 def test_a_damaged_index_gives_the_same_results_and_is_mended(owner, large, how):
     before = ids(owner.search(text="a cat", limit=10))
     assert len(before) == 10

@@ -18,14 +18,14 @@ from retrieval.engine.encoder.files import TOKENIZER_FILE
 from retrieval.engine.encoder_profiles import PROFILES, profile
 from retrieval.engine.encoder_profiles.base import PROFILE as BASE
 from retrieval.engine.recipe import recipe_of
-from retrieval.models import Classifier
+from retrieval.models import Classifier, Signature
 from retrieval.store import encoders
 from tests import pictures
 from tests.people import work
 from tests.retrieval.curation.labelling import label
 
 SIZES = profile.Sizes(
-    width=24, heads=2, layers=2, image_side=64, patch_side=8, text_length=16, part=12, words=20
+    width=24, heads=2, layers=2, image_side=64, patch_side=8, text_length=16, region=12, words=20
 )
 # Each of the base checkpoint's dimensions, and what it becomes.
 SHRUNK = {768: 24, 3072: 96, 2304: 72, 16: 8, 196: 64, 64: 16}
@@ -60,7 +60,10 @@ def tiny(model, tmp_path, monkeypatch):
     np.savez(tmp_path / profile.PEAKS_FILE, **peaks)
     np.savez(tmp_path / profile.CODEBOOK_FILE, **codebook)
     np.savez(tmp_path / profile.REGION_CLASSIFIER_FILE, **classifier)
-    np.savez(tmp_path / profile.TYPICAL_FILE, text=np.zeros(24))
+    np.savez(tmp_path / profile.TYPICAL_FILE, semantic=[np.zeros(24), np.ones(24) / 24])
+    np.savez(tmp_path / profile.PART_FILE, mean=np.zeros(24), spread=np.ones(24))
+    texts = random.normal(0, 0.2, (2, 9, 24))
+    np.savez(tmp_path / profile.TEXTS_FILE, things=texts[0], sentences=texts[1])
     made = replace(BASE, name="tiny", mark="t", sizes=SIZES, merges=(0, 8), data=tmp_path)
     monkeypatch.setitem(PROFILES, "tiny", made)
     return made
@@ -84,6 +87,8 @@ def test_a_library_moves_to_another_profile_and_back(curator, tiny, settings, tm
     components = curator.get(f"photos/{album['cat-0']}/signature/")["components"]
     assert [len(components[name]) for name in ("semantic", "scene", "regions")] == [24, 24, 20]
     assert Classifier.objects.get(active=True).recipe == recipe_of(tiny).text
+    # Parts follow the model too: 16 of 24 four-bit numbers, each with its step.
+    assert {len(each.parts) for each in Signature.objects.all()} == {16 * (12 + 2)}
     assert len(curator.search(regions=["moon"])["results"]) == 9
     assert curator.search(similar_region={"photo": album["cat-0"], "region": 1})["results"]
     assert curator.get(saved)["relevant"] == before["relevant"]

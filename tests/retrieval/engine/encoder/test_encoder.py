@@ -49,7 +49,7 @@ def cosines(outputs, name):
 def test_the_fp32_image_tower_matches_transformers_in_vector_and_patches(checkpoint):
     outputs = run(towers.image_tower, checkpoint, False, PATCH_ROWS)
     assert cosines(outputs, "image_vectors").min() >= 0.9999
-    first_row = np.array([patches[: PROFILE.sizes.grid_side] for _, patches in outputs])
+    first_row = np.array([patches[: PROFILE.sizes.grid_side] for _, patches, _ in outputs])
     assert (unit(first_row) * unit(REFERENCE["first_patch_row"].astype(float))).sum(
         axis=2
     ).min() >= 0.9999

@@ -1,0 +1,51 @@
+// Photos of one picture fold into the first of them. A folded photo is never selected unseen.
+
+import { on } from "./api.js";
+
+const key = `stacks ${location.pathname}${location.search}`;
+const isReturn = performance.getEntriesByType("navigation")[0]?.type !== "navigate";
+const unfolded = new Set(isReturn ? JSON.parse(sessionStorage.getItem(key)) : []);
+const watcher = new MutationObserver(fold);
+
+function stacks() {
+  const found = new Map();
+  for (const tile of document.querySelectorAll(".tile[data-stack]")) found.set(tile.dataset.stack, [...(found.get(tile.dataset.stack) ?? []), tile]);
+  return found;
+}
+
+const isPicked = (tile) => tile.querySelector(".pick").checked;
+
+// The tiles that a folded one stands for.
+export const hiddenBy = (tile) => stacks().get(tile.dataset.stack)?.filter((each) => each.hidden) ?? [];
+
+export function fold() {
+  for (const [stack, tiles] of stacks()) {
+    if (tiles.some((tile) => tile.hidden && isPicked(tile))) unfolded.add(stack);
+    const isOpen = unfolded.has(stack);
+    tiles.forEach((tile, place) => {
+      if (place && tile.previousElementSibling !== tiles[place - 1]) tiles[place - 1].after(tile);
+      tile.hidden = place > 0 && !isOpen;
+      tile.classList.toggle("unfolded", isOpen && tiles.length > 1);
+      if (place || tiles.length === 1) tile.querySelector(".unfold")?.remove();
+      else label(tile, tiles.length, isOpen);
+    });
+  }
+  watcher.takeRecords(); // Those moves need no answer.
+}
+
+function label(tile, count, isOpen) {
+  const button = tile.querySelector(".unfold") ?? tile.appendChild(Object.assign(document.createElement("button"), { className: "unfold", tabIndex: -1 }));
+  Object.assign(button, { textContent: `× ${count}`, ariaExpanded: isOpen, ariaLabel: `A stack of ${count}`, title: "Open or close this stack (S)" });
+  button.dataset.key = "s";
+}
+
+on("click", ".unfold", (button) => {
+  const { stack } = button.closest(".tile").dataset;
+  if (!unfolded.delete(stack)) unfolded.add(stack);
+  else for (const tile of stacks().get(stack).slice(1)) tile.querySelector(".pick").checked = false;
+  document.dispatchEvent(new Event("selection-stale"));
+});
+
+addEventListener("pagehide", () => sessionStorage.setItem(key, JSON.stringify([...unfolded])));
+for (const grid of document.querySelectorAll("ul.grid")) watcher.observe(grid, { childList: true });
+fold();
