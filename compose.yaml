@@ -105,12 +105,12 @@ services:
 
   postgres:
     <<: *server
-    image: pgvector/pgvector:pg18-trixie
+    image: postgres:18-trixie
     environment:
       POSTGRES_USER: cbirsite
       POSTGRES_PASSWORD: ${CLUSTER_PASSWORD:-}
     volumes: ["postgres:/var/lib/postgresql"]
-    # Parallel queries and index builds outgrow Docker's 64 MB.
+    # Parallel queries outgrow Docker's 64 MB.
     shm_size: 1gb
     healthcheck:
       # By TCP, since the server that sets up a new database listens only on a socket.

@@ -1,4 +1,4 @@
-"""Real PostgreSQL with pgvector, Redis and S3 servers on loopback, in a scratch folder.
+"""Real PostgreSQL, Redis and S3 servers on loopback, in a scratch folder.
 
 python -m tests.services COMMAND... runs a command with the site's settings pointing at them.
 """

@@ -3,6 +3,7 @@
 Needs torch, transformers and scikit-image, in an environment of its own.
 """
 
+import os
 from pathlib import Path
 
 import numpy as np
@@ -11,9 +12,10 @@ import torch
 from PIL import Image
 from transformers import AutoModel, AutoProcessor
 
-from retrieval.engine.encoder_profiles.base import PROFILE
+from retrieval.engine.encoder_profiles import PROFILES
 
-TARGET = Path(__file__).parents[1] / "tests/retrieval/engine/encoder/reference_vectors.npz"
+PROFILE = PROFILES[os.environ.get("CBIR_MODEL") or "base"]
+TARGET = Path(__file__).parents[1] / f"tests/retrieval/engine/encoder/{PROFILE.name}_vectors.npz"
 PHOTOS = ["astronaut.png", "coffee.png", "chelsea.png", "rocket.jpg", "text.png", "cell.png"]
 TEXTS = [
     "cat",

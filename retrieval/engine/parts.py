@@ -20,8 +20,7 @@ MIDDLE = 7.5
 PHOTOS_AT_ONCE = 6
 # A thing reaches over the neighbouring parts that score this share of the way from usual to best.
 SAME_THING = 0.5
-# Where a thing has to be guessed, several parts are steadier evidence than one.
-PARTS_OF_A_THING = 4
+PARTS_OF_A_THING = 7
 
 
 @dataclass(frozen=True)
@@ -107,7 +106,7 @@ class Parts:
         """(photos, things): how strongly each shows each of the profile's common things."""
         offsets, things = self.offsets(), self.profile.texts.distinct_things
         scores = offsets.reshape(-1, things.shape[1]) @ things.T
-        return best_of(scores.reshape(*offsets.shape[:2], len(things)), PARTS_OF_A_THING)
+        return standing_out(scores.reshape(*offsets.shape[:2], len(things)))
 
     def records(self) -> np.ndarray:
         """(photos, parts), each with its `step` and its `levels`, two to a byte."""
@@ -119,11 +118,15 @@ class Parts:
             yield np.frombuffer(b"".join(some), self._record)
 
 
-def best_of(scores: Floats, count: int) -> Floats:
-    """The mean of the `count` highest along the second axis, which is that of the parts."""
-    if count == 1:
-        return np.asarray(scores.max(axis=1))
-    return np.asarray(np.partition(scores, -count, axis=1)[:, -count:].mean(axis=1))
+def best(scores: Floats) -> Floats:
+    """Of each photo's parts, which lie along the second axis."""
+    return np.asarray(scores.max(axis=1))
+
+
+def standing_out(scores: Floats) -> Floats:
+    """Likewise, but steadier, for a thing that is only guessed: the best few against the rest."""
+    leading = np.partition(scores, -PARTS_OF_A_THING, axis=1)[:, -PARTS_OF_A_THING:]
+    return np.asarray(leading.mean(axis=1) - scores.mean(axis=1) / 2)
 
 
 def best_cells(scores: Floats) -> Mask:

@@ -19,7 +19,7 @@ PROCFILE = {
 
 @pytest.fixture
 def backing():
-    require(services.available(), "PostgreSQL with pgvector, Redis and SeaweedFS on the PATH")
+    require(services.available(), "PostgreSQL, Redis and SeaweedFS on the PATH")
     with services.Services() as started:
         yield started
 
@@ -100,6 +100,21 @@ def test_a_library_moves_to_a_cluster_that_survives_a_worker_and_redis_dying(
         with Site(tmp_path / "home-again") as home:
             assert home.manage("restore", tmp_path / "backup").stdout == "Restored 146 photos.\n"
             assert "0 renditions remade" in home.manage("check_library", "--checksums").stdout
+
+
+def test_a_web_machine_builds_an_index_of_its_own(model, backing, tmp_path):
+    with Site(tmp_path / "first", **backing.environment) as first:
+        first.start()
+        script = first.claim()
+        _, photos = script.album(blobs(0, 8))
+        filling = "from benchmarks.library import fill; from django.contrib.auth.models import User"
+        first.manage(
+            "shell", "-c", f"{filling}; fill(User.objects.get(), {[*photos.values()]}, 2600)"
+        )
+    with Site(tmp_path / "second", **backing.environment) as second:
+        second.start("--only", "web")
+        until((second.data / "index/manifest.json").exists)
+        assert len(Script(second.url, script.token).post("searches/", text="dots")["results"]) == 50
 
 
 def test_behind_a_tls_proxy_the_deployment_check_is_clean(tmp_path):

@@ -82,7 +82,7 @@ def test_a_containers_processor_limit_is_honoured(tmp_path):
 
 
 def test_many_cores_open_no_more_database_connections(model, tmp_path):
-    require(services.available(), "PostgreSQL with pgvector, Redis and SeaweedFS on the PATH")
+    require(services.available(), "PostgreSQL, Redis and SeaweedFS on the PATH")
     with (
         services.Services() as backing,
         Site(tmp_path / "data", CBIR_CORES="64", **backing.environment) as site,

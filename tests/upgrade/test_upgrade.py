@@ -4,7 +4,6 @@ import json
 import os
 import shutil
 from contextlib import ExitStack
-from copy import deepcopy
 from pathlib import Path
 
 import pytest
@@ -33,7 +32,7 @@ def next_release(tmp_path_factory):
     """Today's code with every stage's version raised, and one more migration."""
     code = releases.copy_of_today(tmp_path_factory.mktemp("next"))
     for stage in (code / "retrieval/analysis/stages").glob("[a-z]*.py"):
-        releases.edit(stage, r"\n    label = ", "\n    version = 999\n    label = ")
+        releases.edit(stage, r"(\n    label = .*)(\n    version = \d+)?", r"\1\n    version = 999")
     last = max((code / "gallery/migrations").glob("0*.py"))
     last.with_name("9999_next.py").write_text(
         "from gallery.migrating import SafeMigration\n"
@@ -61,21 +60,18 @@ def assert_holds(now, then, path):
 
 
 def comparable(reply):
-    """A search's reply, less the two changes to it that the changelog lists."""
+    """A search's reply, less the changes to its ranking that the changelog lists."""
     if "weights" not in reply:
         return reply
-    reply, query = deepcopy(reply), reply["query"]
-    has_examples = ("examples" in query or "images" in query) and "method" not in query
-    if not (has_examples or reply["relevant"] or reply["irrelevant"]):
-        del reply["weights"]
-    for hit in reply["results"]:
-        hit["score"] -= hit["components"].pop("whole_query", 0)
-    return reply
+    kept = {name: value for name, value in reply.items() if name != "weights"}
+    if reply["query"].keys() & {"text", "exclude_text", "images", "similar_region"}:
+        kept["results"] = sorted(hit["photo"] for hit in reply["results"])
+    return kept
 
 
-def assert_shows(script, seen, paths):
+def assert_shows(script, seen, paths, form=lambda reply: reply):
     for path in paths:
-        assert_holds(comparable(script.get(path)), comparable(seen[path]), path)
+        assert_holds(form(script.get(path)), form(seen[path]), path)
 
 
 def refining(script):
@@ -85,14 +81,16 @@ def refining(script):
 def opened(site, facts):
     site.start()
     script = Script(site.url, facts["token"])
-    # No signature is computed again.
-    waiting = {stage["name"] for stage in script.get("status/")["stages"] if stage["waiting"]}
-    assert waiting <= {"copies", "metadata", "picture_text", "renditions"}
-    assert_shows(script, facts["seen"], facts["seen"])
+    # What is computed again is refining, and every photo stays ready.
+    assert not any(album["counts"]["pending"] for album in script.get("albums/")["results"])
+    assert_shows(script, facts["seen"], facts["seen"], comparable)
     assert script.get(f"photos/{facts['photos']['cat-0']}/original/") == jpeg("cat")
     (new,) = script.upload(facts["albums"]["main"], {"new.jpg": jpeg("page")})
     assert new["photo"] > facts["photos"]["erased"]
     check_metadata_is_gained(script, facts["photos"])
+    cats = script.post("searches/", text="a cat", albums=[facts["albums"]["main"]], cutoff=True)
+    assert cats["results"]
+    assert all(hit["where"] for hit in cats["results"])  # They have gained parts.
     return script
 
 
@@ -178,11 +176,12 @@ def test_a_released_library_opens_whole(model, release, next_release, tmp_path, 
         old.manage("backup", tmp_path / "backup")
 
         with Site(tmp_path / "data", **environment) as site:
-            del site.environment["CBIR_READ_TEXT"]
+            del site.environment["CBIR_READ_TEXT"], site.environment["CBIR_STACKS"]
             assert run_script(site, "killed") > 1
             script = opened(site, facts)
             read = script.get(f"photos/{facts['photos']['sign']}/text/")
             assert read["text"].splitlines() == writing.SIGN
+            assert script.get(f"photos/{facts['photos']['copy']}/")["stack"]
             check_what_format_1_did_not_record(site, script, facts, drive)
             searches = settled(script, facts["searches"])
 

@@ -17,6 +17,7 @@ from retrieval.engine.ranking.weights import PRESETS
 from retrieval.search.clauses.examples import Examples
 from retrieval.search.query import Query
 from retrieval.search.results import Results
+from retrieval.store import index
 from retrieval.store.snapshots import Snapshot
 
 # Every way of searching by example that can be compared: its label and its query.
@@ -35,6 +36,7 @@ class Trial:
     """Unlabelled photos are left out, since nobody has said whether they are relevant."""
 
     def __init__(self, user: User, album: Album, seed: int) -> None:
+        index.sync()  # This machine may do nothing but evaluate.
         self.user = user
         self.album = album
         self.seed = seed

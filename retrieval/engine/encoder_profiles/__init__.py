@@ -8,6 +8,7 @@ _listed: list[Profile] = [
     resolve_name(f"{__name__}.{module}:PROFILE")
     for module in [
         "base",
+        "large",
     ]
 ]
 PROFILES = {profile.name: profile for profile in _listed}

@@ -1,12 +1,13 @@
 """Scoring a photo by its whole and its best part, and search by a part of an example."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
+from retrieval.engine import parts
 from retrieval.engine.arrays import Floats, Ints, Mask
 from retrieval.engine.index.probe import Probe
-from retrieval.engine.parts import best_cells, best_of
 from retrieval.engine.ranking.collection import Collection
 from retrieval.engine.ranking.cue import Contributions, Cue, combine
 from retrieval.engine.ranking.examples import Examples
@@ -31,17 +32,16 @@ class BestPart:
         collection: Collection,
         share: float,
         lift: float | None = None,
-        count: int = 1,
+        pool: Callable[[Floats], Floats] = parts.best,
     ) -> None:
         """`lift` is how far the best part usually scores above the whole. If None, it is measured.
 
-        A photo that lacks parts is taken to have such a one. With a `count`, the mean of so many
-        best parts is taken.
+        A photo that lacks parts is taken to have such a one.
         """
         self.direction = direction
         self.collection = collection
         self.share = share
-        self.count = count
+        self.pool = pool
         self._typical = float(collection.space.profile.typical_part.mean @ direction)
         self._read: dict[int, Floats | None] = {}
         self.lift = self._measured_lift() if lift is None else lift
@@ -68,7 +68,7 @@ class BestPart:
     def cells(self, ids: Ints) -> dict[int, Mask]:
         """Where each photo that has parts matches best."""
         rows = zip(ids.tolist(), self._rows(ids), strict=True)
-        return {photo: best_cells(row) for photo, row in rows if row is not None}
+        return {photo: parts.best_cells(row) for photo, row in rows if row is not None}
 
     def _whole_and_best(self, photos: Points) -> tuple[Floats, Floats]:
         whole = photos.vectors.semantic @ self.direction
@@ -79,12 +79,12 @@ class BestPart:
         absent = np.full(self.collection.space.profile.sizes.parts, np.nan, np.float32)
         rows = [absent if row is None else row for row in self._rows(ids)]
         table = np.reshape(rows, (len(ids), len(absent)))
-        return np.asarray(best_of(table, self.count) + self._typical)
+        return np.asarray(self.pool(table) + self._typical)
 
     def _rows(self, ids: Ints) -> list[Floats | None]:
         if unread := [photo for photo in ids.tolist() if photo not in self._read]:
-            parts = self.collection.parts(np.array(unread))
-            rows = zip(unread, parts.along(self.direction), parts.present, strict=True)
+            theirs = self.collection.parts(np.array(unread))
+            rows = zip(unread, theirs.along(self.direction), theirs.present, strict=True)
             self._read |= {photo: row if present else None for photo, row, present in rows}
         return [self._read[photo] for photo in ids.tolist()]
 

@@ -23,7 +23,7 @@ from retrieval.engine.space import Points
 
 SHARPNESS = 0.8
 AMPLITUDE = 0.4
-TRUST, TRUST_SPREAD = 0.75, 0.25
+TRUST, TRUST_SPREAD = 0.5, 0.25
 # Variances. A thumb down says little until some thumbs up show what it differs from.
 THUMB_NOISE = 0.04
 LONE_DOWN_NOISE = 0.7
@@ -35,7 +35,7 @@ LOG_SPREAD = np.where(LEARNT, 1.0, 2.0)
 # The weights are fitted to the latest photos only, since the cost is cubic.
 FITTED_PHOTOS = 200
 # What a standard deviation of the shared part adds, and how unsure that is.
-PART_WORTH, PART_SPREAD = 0.13, 0.06
+PART_WORTH, PART_SPREAD = 0.15, 0.06
 # It counts from when the learnt components have the first share, and in full from the second.
 # Below that, the thumbs are about a look.
 ABOUT_THINGS = (0.35, 0.55)

@@ -8,7 +8,7 @@ import numpy as np
 
 from retrieval.engine.arrays import Floats, Ints, Mask, softmax, unit
 from retrieval.engine.index.probe import Probe
-from retrieval.engine.parts import PARTS_OF_A_THING
+from retrieval.engine.parts import standing_out
 from retrieval.engine.ranking.best_part import BestPart, usual_photos
 from retrieval.engine.ranking.plan import Feedback
 from retrieval.engine.space import Points
@@ -16,9 +16,9 @@ from retrieval.engine.space import Points
 # A photo with no thumb counts as this much of a thumb down.
 BACKGROUND_WEIGHT = 0.25
 # Log odds for each standard deviation, up to the second figure, by which liked photos show a thing.
-PRESENCE, CLEARLY_PRESENT = 3, 1.5
+PRESENCE, CLEARLY_PRESENT = 5, 1.5
 # What the parts themselves count for beside the thing, and what one that a person boxed adds.
-OWN_LOOK, BOXED_LOOK = 0.3, 2
+OWN_LOOK, BOXED_LOOK = 1, 2
 # Fewer photos cannot say what is usual.
 LEAST_PHOTOS = 8
 
@@ -49,7 +49,7 @@ class SharedPart:
         look = (weights * sides) @ (chosen * (1 + BOXED_LOOK * is_boxed))
         share, spread = OWN_LOOK + BOXED_LOOK * is_boxed[liked].mean(), profile.typical_part.spread
         direction = ((unit(thing * spread) + share * unit(look)) / spread).astype(np.float32)
-        self.best_part = BestPart(direction, collection, share=1, count=PARTS_OF_A_THING)
+        self.best_part = BestPart(direction, collection, share=1, pool=standing_out)
         usual_scores = self.best_part.scores(usual)
         self._mean, self._spread = float(usual_scores.mean()), float(usual_scores.std()) + 1e-6
         # As if each had no thumb, or the part would explain them all only for being chosen to.

@@ -1,9 +1,13 @@
 """Past the size at which every photo is scored, through the real index."""
 
+from datetime import timedelta
+
 import numpy as np
 import pytest
 from django.conf import settings
 from django.db import connection
+from django.db.migrations.recorder import MigrationRecorder
+from django.db.models import F
 from django.test.utils import CaptureQueriesContext
 
 from benchmarks.library import fill
@@ -153,3 +157,11 @@ def test_pages_and_calls_make_no_more_queries_in_a_larger_library(admin, monkeyp
         return found
 
     assert counts(600) == counts(1200)
+
+
+def test_an_index_of_another_database_is_not_used(owner, large):
+    MigrationRecorder.Migration.objects.update(applied=F("applied") - timedelta(1))
+    caches.forget_library()
+    assert index.backend().size() == 0
+    index.backend().sync()
+    assert index.backend().size() == COUNT

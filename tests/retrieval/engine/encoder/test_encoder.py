@@ -25,7 +25,7 @@ from retrieval.engine.encoder.runtime import (
 )
 from retrieval.engine.encoder_profiles.base import PROFILE
 
-REFERENCE = np.load(Path(__file__).with_name("reference_vectors.npz"))
+REFERENCE = np.load(Path(__file__).with_name("base_vectors.npz"))
 PHOTOS = [
     Image.open(Path(skimage.data.data_dir) / name).convert("RGB") for name in REFERENCE["photos"]
 ]
