@@ -30,11 +30,12 @@ def main() -> None:
         "--documents", type=Path, help="for reading: a folder with images/ and queries.json"
     )
     parser.add_argument("--sample", type=int, default=300, help="for reading: how many photos")
+    parser.add_argument("--queries", type=int, default=8, help="for each overlap")
     parser.add_argument("--sizes", type=int, nargs="*", default=[1000, 10_000, 100_000, 1_000_000])
     parser.add_argument(
         "--work",
         type=Path,
-        help="a folder that keeps the library between runs; a million photos take 11 GB",
+        help="a folder that keeps the library between runs; a million photos take 32 GB",
     )
     options = parser.parse_args()
     if set(options.sections) - set(SECTIONS):

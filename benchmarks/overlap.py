@@ -8,6 +8,7 @@ import numpy as np
 from django.contrib.auth.models import User
 
 from retrieval.engine.arrays import Floats, Ints, Mask, best_first
+from retrieval.engine.components import COMPONENTS
 from retrieval.engine.index.probe import Probe
 from retrieval.engine.ranking.cue import AllOf, total
 from retrieval.engine.ranking.ranker import Ranker
@@ -17,7 +18,7 @@ from retrieval.search.results import Results
 from retrieval.search.scope import Scope
 from retrieval.store import signatures
 
-TOP, QUERIES = 20, 8
+TOP = 20
 TEXTS = [
     "a red bus",
     "a dog in the snow",
@@ -45,18 +46,34 @@ class ExactScope:
         ids = np.flatnonzero(allowed)
         return ids[best_first(self.scores[ids], count)]
 
+    around = nearest
 
-def measure(user: User, ids: list[int], variants: Mapping[str, dict[str, Any]]) -> dict[str, float]:
-    examples = random.Random(2).sample(ids, QUERIES)
+
+def _thumbed(user: User, photo: int, component: str) -> tuple[Query, dict[int, bool]]:
+    """Up for the half of the first page that is closest to the example in one component."""
+    found = Results(user, query := Query(examples=[photo]))
+    page = found.draft.scope.points(np.array([hit.photo for hit in found.page(0, TOP).hits]))
+    closeness = page.closeness(found.draft.examples)[list(COMPONENTS).index(component), :, 0]
+    return query, dict(
+        zip(page.ids.tolist(), (closeness > np.median(closeness)).tolist(), strict=True)
+    )
+
+
+def measure(
+    user: User, ids: list[int], variants: Mapping[str, dict[str, Any]], count: int
+) -> dict[str, float]:
+    examples = random.Random(2).sample(ids, count)
     cases: list[tuple[str, Query, dict[int, bool]]] = [
         (f"by example{name}", Query(examples=[photo], **more), {})
         for name, more in variants.items()
         for photo in examples
     ]
     cases += [("by words", Query(text=text), {}) for text in TEXTS]
-    for photo in examples[:2]:
-        shown = Results(user, query := Query(examples=[photo])).page(0, TOP).hits
-        cases.append(("after 20 thumbs", query, {hit.photo: hit.photo % 3 > 0 for hit in shown}))
+    cases += [
+        (f"after 20 thumbs that favour {name}", *_thumbed(user, photo, component))
+        for name, component in {"a colour": "colour", "the subject": "semantic"}.items()
+        for photo in examples
+    ]
     served = [Results(user, query, thumbs) for _, query, thumbs in cases]
     drafts = [planning.resolve(user, query, thumbs) for _, query, thumbs in cases]
     plans, scope = [planning.plan(draft, "default") for draft in drafts], drafts[0].scope

@@ -55,7 +55,10 @@ def run(options: Namespace) -> None:
             column |= _searches(script, user, ids, size)
             if size >= 10_000:
                 column |= overlap.measure(
-                    user, ids, {"": {}, ", 1% filter": ONE_PERCENT, ", skewed weights": SKEWED}
+                    user,
+                    ids,
+                    {"": {}, ", 1% filter": ONE_PERCENT, ", skewed weights": SKEWED},
+                    options.queries,
                 )
             column |= _under_load(site, script, ids, small)
             if size <= FEATURES_UP_TO:

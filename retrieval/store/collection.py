@@ -60,3 +60,6 @@ class Stored:
 
     def nearest(self, probe: Probe, allowed: Mask, count: int) -> Ints:
         return index.nearest(probe, self, allowed, count, self.revision)
+
+    def around(self, probe: Probe, allowed: Mask, count: int) -> Ints:
+        return index.around(probe, self, allowed, count)

@@ -16,6 +16,7 @@ from retrieval.engine.space import Points
 PART = "part"
 # So many of a scope's photos show what is usual in it.
 USUAL_PHOTOS = 100
+MOST_REMEMBERED = 10_000
 
 
 def usual_photos(collection: Collection) -> Points:
@@ -83,6 +84,8 @@ class BestPart:
 
     def _rows(self, ids: Ints) -> list[Floats | None]:
         if unread := [photo for photo in ids.tolist() if photo not in self._read]:
+            if len(self._read) > MOST_REMEMBERED:  # Then every photo is being gone through, once.
+                self._read, unread = {}, ids.tolist()
             theirs = self.collection.parts(np.array(unread))
             rows = zip(unread, theirs.along(self.direction), theirs.present, strict=True)
             self._read |= {photo: row if present else None for photo, row, present in rows}

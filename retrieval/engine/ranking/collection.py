@@ -23,3 +23,6 @@ class Collection(Protocol):
 
     def nearest(self, probe: Probe, allowed: Mask, count: int) -> Ints:
         """About the `count` best allowed ids, best first."""
+
+    def around(self, probe: Probe, allowed: Mask, count: int) -> Ints:
+        """Likewise, but unchecked and in no order, for a caller that scores them all anyway."""

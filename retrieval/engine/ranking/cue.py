@@ -47,6 +47,10 @@ class Cue(ABC):
     def probe(self) -> Probe:
         """The nearest thing to this cue that an index can search for."""
 
+    def probe_near(self, leaders: Points) -> Probe:
+        """Likewise, for photos that are like these."""
+        return self.probe()
+
     def candidates(self, allowed: Mask, count: int, nearest: Nearest) -> Ints:
         """About the `count` best allowed ids, best first."""
         return nearest(self.probe(), allowed, count)

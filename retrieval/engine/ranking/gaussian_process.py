@@ -133,8 +133,11 @@ class GaussianProcess(Cue):
         return combine(terms)
 
     def probe(self) -> Probe:
-        """The score's slope among the relevant photos."""
-        near = self.kernels[:, np.argsort(-self.targets)[: max(self.ups, 1)]].mean(axis=1)
+        return self.probe_near(self.known.take(np.argsort(-self.targets)[: max(self.ups, 1)]))
+
+    def probe_near(self, leaders: Points) -> Probe:
+        """The score's slope among them."""
+        near = kernels(self.known, leaders).mean(axis=2)
         slopes = SHARPNESS * self.weights[:, None] * near * self.pulls
         probe = self.prior.probe() * max(self.trust, 0) + Probe.towards(self.known, slopes)
         return probe + self.part.probe() * self.part_worth if self.part else probe

@@ -37,3 +37,5 @@ class InMemory:
     def nearest(self, probe: Probe, allowed: Mask, count: int) -> Ints:
         vectors = self.sample.vectors.take(allowed[self.sample.ids])
         return vectors.ids[best_first(probe.score(vectors, self.space), count)]
+
+    around = nearest

@@ -13,6 +13,7 @@ from retrieval.engine.ranking.collection import Collection
 from retrieval.engine.ranking.cue import AllOf, Contributions, Cue, admitted, in_turn, total
 from retrieval.engine.ranking.gaussian_process import GaussianProcess
 from retrieval.engine.ranking.plan import Band, Feedback, Plan
+from retrieval.engine.ranking.seeking import seek
 from retrieval.engine.ranking.weights import fixed_shares
 from retrieval.engine.space import Points
 
@@ -147,8 +148,15 @@ class Ranker:
         return meeting
 
     def _windows_of(self, members: Mask) -> Iterator[Ints]:
-        unchanged = not len(self.feedback.thumbed) and np.count_nonzero(members) == self.count
-        return self._windows(members, self._first if unchanged else None)
+        count = np.count_nonzero(members)
+        if not len(self.feedback.thumbed):
+            return self._windows(members, self._first if count == self.count else None)
+        if count <= EXACT_LIMIT:
+            return self._windows(members)
+        found = seek(self.cue, self.collection, members, self._first, self.window)
+        first = found.take(slice(self.window))
+        self._loaded = {first.ids.tobytes(): first}
+        return self._windows(members, found.ids)
 
     def _windows(self, members: Mask, first: Ints | None = None) -> Iterator[Ints]:
         """Every member once. Each search leaves out what the earlier ones found."""

@@ -93,7 +93,8 @@ class Words(Clause):
         look = (words.Sentence if is_sentence else words.Words)(vector, draft.scope, share)
 
         def marks(ids: list[int]) -> dict[int, Mark]:
-            return ({} if is_sentence else part_marks(look.best_part, ids)) | mentions.marks(ids)
+            said, seen = mentions.marks(ids), part_marks(look.best_part, [] if is_sentence else ids)
+            return seen | {pk: mark | seen.get(pk, Mark()) for pk, mark in said.items()}
 
         if not mentions.gains:
             return Terms(cues=[look], marks=marks)

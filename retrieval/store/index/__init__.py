@@ -19,10 +19,11 @@ from retrieval.engine.recipe import Recipe
 from retrieval.engine.space import Space
 from retrieval.jobs import workers
 from retrieval.store import caches, signatures
-from retrieval.store.index.embedded import EmbeddedIndex
+from retrieval.store.index.embedded import EmbeddedIndex, Found
 
 # The first candidates are scored exactly, to measure how far off the index's estimates are.
 CHECKED = 64
+MOST_CONTENDERS = 4000
 # A little more than the 20 whose overlap with exact ranking is promised.
 FIRST_RESULTS = 24
 MARGIN = 4.5  # standard deviations
@@ -61,8 +62,16 @@ def nearest(probe: Probe, collection: Collection, allowed: Mask, count: int, rev
     key = (revision, count, hashlib.sha256(b"".join(each.tobytes() for each in asked)).digest())
     found: Ints | None = caches.CANDIDATES.get(key)
     if found is None:
-        caches.CANDIDATES.put(key, found := _search(probe, collection, allowed, count))
+        unchecked = backend().search(probe, collection.space, allowed, count, MOST_CONTENDERS)
+        caches.CANDIDATES.put(key, found := _checked(probe, collection, unchecked, count))
     return found
+
+
+def around(probe: Probe, collection: Collection, allowed: Mask, count: int) -> Ints:
+    found = backend().search(probe, collection.space, allowed, count, count)
+    if len(found.missing) > count:
+        return _checked(probe, collection, found, count)
+    return np.unique(np.concatenate([found.ids, found.by_parts, found.missing]))
 
 
 @caches.INDEX.keeps
@@ -72,10 +81,9 @@ def _backend(recipe: Recipe) -> EmbeddedIndex:
     return EmbeddedIndex(recipe, Path(settings.DATA_DIR) / "index", str(created))
 
 
-def _search(probe: Probe, collection: Collection, allowed: Mask, count: int) -> Ints:
+def _checked(probe: Probe, collection: Collection, found: Found, count: int) -> Ints:
     """Right whatever state the index is in: photos that it lacks are read from the database."""
     space = collection.space
-    found = backend().search(probe, space, allowed, count)
     # Checking a candidate costs by the values compared, and a broad probe has least need of it.
     is_broad = np.count_nonzero(probe.pull) > space.recipe.size / 2
     affordable = 3 * count if is_broad else len(found.ids)

@@ -29,7 +29,6 @@ from retrieval.store.snapshots import Snapshot
 
 TRAINING_PHOTOS = 8000
 TRAINING_PARTS = 1000  # in photos
-MOST_CONTENDERS = 4000
 # About how many of a photo's parts are among the best, if one is.
 PARTS_PER_PHOTO = 2
 # The quantiser is trained again each time the library has grown this much.
@@ -85,8 +84,8 @@ class EmbeddedIndex:
         self._loaded: _Loaded | None = None
         self._loading = threading.Lock()
 
-    def search(self, probe: Probe, space: Space, allowed: Mask, count: int) -> Found:
-        """At least the `count` best wholes, and about as many photos by their parts."""
+    def search(self, probe: Probe, space: Space, allowed: Mask, count: int, wholes: int) -> Found:
+        """About the `count` best by their parts, and at least as many `wholes`."""
         nothing = np.empty(0, int)
         if (loaded := self._current()) is None:
             return Found(nothing, np.empty(0), nothing, np.flatnonzero(allowed))
@@ -107,7 +106,7 @@ class EmbeddedIndex:
             return ids[order], scores[order]
 
         table = loaded.quantiser.table(probe.moved(space, loaded.quantiser.space))
-        ids, scores = best(_Scanners.best_wholes, table, max(count, MOST_CONTENDERS))
+        ids, scores = best(_Scanners.best_wholes, table, max(count, wholes))
         by_parts = nothing
         if probe.part is not None:
             table = loaded.quantiser.parts.table(probe.part)

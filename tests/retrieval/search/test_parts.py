@@ -9,7 +9,6 @@ from retrieval.engine.index.quantiser import Quantiser
 from retrieval.engine.ranking import ranker
 from retrieval.models import Signature
 from retrieval.store import caches, index
-from retrieval.store.index import embedded
 from tests import pictures
 from tests.people import ids, work
 from tests.retrieval.search.asking import good
@@ -68,9 +67,10 @@ def test_a_thumb_can_be_for_one_part_until_it_is_given_again(owner, corners):
     reply = owner.post(f"{path}feedback/", relevant=[photo], boxes=[box])
     assert (corners.subjects(reply), reply["boxes"]) == (["coffee"] * 3, [box])
     assert owner.get(path) == reply
-    reply = owner.post(f"{path}feedback/", relevant=[photo])
-    assert reply["boxes"] == []
-    assert any("grass" in name for name in corners.names(reply))
+    lawn = box | {"x": 0.1, "y": 0.1}
+    reply = owner.post(f"{path}feedback/", relevant=[photo], boxes=[lawn])
+    assert all("grass" in name for name in corners.names(reply))
+    assert owner.post(f"{path}feedback/", relevant=[photo])["boxes"] == []
     owner.post(f"{path}feedback/", 400, relevant=[corners["grass-0"]], boxes=[box])
     owner.post(f"{path}feedback/", 400, relevant=[photo], boxes=[box | {"width": 0.9}])
 
@@ -98,5 +98,5 @@ def test_the_index_finds_a_photo_by_a_part_alone(owner, corners, monkeypatch):
     # The wholes' codes now offer the worst candidates.
     table = Quantiser.table
     monkeypatch.setattr(Quantiser, "table", lambda *given: -table(*given))
-    monkeypatch.setattr(embedded, "MOST_CONTENDERS", 20)
+    monkeypatch.setattr(index, "MOST_CONTENDERS", 20)
     assert set(ids(owner.search(text="cat", limit=4))) == set(corners.of("cat"))
