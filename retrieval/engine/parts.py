@@ -3,7 +3,7 @@
 Each is kept as its offset from the typical part, in four bits a number.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -71,8 +71,8 @@ class Parts:
         self.profile = profile
         self.present: Mask = np.array([bool(each) for each in packed], bool)
         self._record = _record(profile)
-        absent = bytes(profile.sizes.parts * self._record.itemsize)
-        self.packed = [each or absent for each in packed]
+        self.packed = packed
+        self._absent = bytes(profile.sizes.parts * self._record.itemsize)
 
     def __len__(self) -> int:
         return len(self.packed)
@@ -84,7 +84,7 @@ class Parts:
         # A byte is its low half plus 16 times its high half, so the low one needs no masking.
         high, shift = high - 16 * low, MIDDLE * scaled.sum()
         products = [np.empty(0, np.float32)]
-        for records in self._in_turns():
+        for records in map(self._joined, sliced(self.packed, PHOTOS_AT_ONCE)):
             levels = records["levels"]
             sums = levels.astype(np.float32) @ low + (levels >> 4).astype(np.float32) @ high
             products.append((sums - shift) * records["step"][:, 0])
@@ -110,12 +110,11 @@ class Parts:
 
     def records(self) -> np.ndarray:
         """(photos, parts), each with its `step` and its `levels`, two to a byte."""
-        records = np.frombuffer(b"".join(self.packed), self._record)
+        records = self._joined(self.packed)
         return records.reshape(len(self), self.profile.sizes.parts)
 
-    def _in_turns(self) -> Iterator[np.ndarray]:
-        for some in sliced(self.packed, PHOTOS_AT_ONCE):
-            yield np.frombuffer(b"".join(some), self._record)
+    def _joined(self, packed: Sequence[bytes]) -> np.ndarray:
+        return np.frombuffer(b"".join(each or self._absent for each in packed), self._record)
 
 
 def best(scores: Floats) -> Floats:

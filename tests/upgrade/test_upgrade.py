@@ -181,7 +181,10 @@ def test_a_released_library_opens_whole(model, release, next_release, tmp_path, 
             script = opened(site, facts)
             read = script.get(f"photos/{facts['photos']['sign']}/text/")
             assert read["text"].splitlines() == writing.SIGN
-            assert script.get(f"photos/{facts['photos']['copy']}/")["stack"]
+            twins = [
+                script.get(f"photos/{facts['photos'][n]}/")["stack"] for n in ("copy", "cat-0")
+            ]
+            assert twins[0] == twins[1] is not None
             check_what_format_1_did_not_record(site, script, facts, drive)
             searches = settled(script, facts["searches"])
 

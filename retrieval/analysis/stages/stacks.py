@@ -6,7 +6,6 @@ from datetime import timedelta
 
 import numpy as np
 from django.conf import settings
-from django.db.models import Q
 from more_itertools import map_reduce
 
 from gallery.batches import in_order
@@ -68,11 +67,11 @@ class Stacks(Stage[list[Photo]]):
             # By key, since one may have been edited or erased meanwhile.
             keys = {each.pk: each.key for each in [photo, *kin]}
             members = Photo.objects.filter(pk__in=keys, key__in=keys.values())
-            if kin and len(stacks := list(members.values_list("stack", flat=True))) > 1:
-                known = set(filter(None, stacks))
-                number = min(known, default=secrets.randbits(NUMBER_BITS) + 1)
-                joining = Q(pk__in=members) | Q(stack__in=known - {number})
-                Photo.objects.filter(joining).update(stack=number)
+            known = set(filter(None, members.values_list("stack", flat=True)))
+            # A photo that is alone gets a number too, or having one would tell of unshared copies.
+            number = min(known, default=secrets.randbits(NUMBER_BITS) + 1)
+            Photo.objects.filter(stack__in=known - {number}).update(stack=number)
+            members.update(stack=number)
         return []  # No search goes by it.
 
     @classmethod

@@ -16,6 +16,8 @@ PART_GROUPS = 96
 PART_BYTES = PART_GROUPS // 2
 # Each is coded with some of its whole, as words score it.
 WHOLE_SHARE = 1 / 3
+# In photos. Unpacked, parts are eight times as large.
+AT_ONCE = 20
 
 
 class PartCodes:
@@ -50,6 +52,13 @@ class PartCodes:
 
 
 def _outstanding(vectors: Vectors, parts: Parts) -> Floats:
+    turns = [slice(start, start + AT_ONCE) for start in range(0, max(len(parts), 1), AT_ONCE)]
+    return np.concatenate(
+        [_of_a_few(vectors.take(turn), Parts(parts.profile, parts.packed[turn])) for turn in turns]
+    )
+
+
+def _of_a_few(vectors: Vectors, parts: Parts) -> Floats:
     """(photos, CODED_PARTS, width): in turn, the part furthest from the mean and from those before.
 
     A photo that lacks parts gives its whole.

@@ -21,7 +21,7 @@ def shot(side, taken, camera="Acme"):
 
 def stacks(person, album):
     by_stack = map_reduce(album, lambda name: person.photo(album[name])["stack"])
-    return sorted(sorted(names) for stack, names in by_stack.items() if stack)
+    return sorted(sorted(names) for stack, names in by_stack.items() if stack and len(names) > 1)
 
 
 def test_copies_edits_and_bursts_stack_and_the_api_lists_them_all(owner, other):
@@ -40,7 +40,10 @@ def test_copies_edits_and_bursts_stack_and_the_api_lists_them_all(owner, other):
     theirs = other.album({"coffee": files["coffee"]})
     album = owner.album(files)
     assert stacks(owner, album) == [["coffee", "cropped", "smaller"], ["left", "right"]]
-    assert stacks(other, theirs) == []
+    assert other.photo(theirs["coffee"])["stack"] not in {
+        None,
+        owner.photo(album["coffee"])["stack"],
+    }
     assert sorted(ids(owner.search(text="coffee"))) == sorted(album.values())
     doubtful = {
         each["id"] for group in owner.get("duplicates/")["results"] for each in group["photos"]
