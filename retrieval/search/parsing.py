@@ -9,9 +9,6 @@ from retrieval.engine.once import once
 from retrieval.search.lexicon import Lexicon
 from retrieval.store.snapshots import Snapshot
 
-# Stands in the sentence for each quotation, so that no clause reads it.
-QUOTATION = "\N{OBJECT REPLACEMENT CHARACTER}"
-
 
 @dataclass
 class Parsing:

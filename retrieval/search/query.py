@@ -8,7 +8,8 @@ from django.contrib.auth.models import User
 
 from retrieval.search.clause import Clause
 from retrieval.search.clauses import CLAUSES
-from retrieval.search.parsing import QUOTATION, Parsing
+from retrieval.search.parsing import Parsing
+from retrieval.search.sentence import QUOTATION
 
 C = TypeVar("C", bound=Clause)
 

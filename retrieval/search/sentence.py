@@ -15,6 +15,8 @@ BREAKS = " ,?!、\N{FULLWIDTH COMMA}のでと的在"
 WORD = re.compile(rf"[^\s{BREAKS}]+")
 MINUS = re.compile(r'(?<!\S)[-−–](?:["“]([^"”]+)["”]|([^\W\d]\S*))')
 ENDING = re.compile(r"(?:['’][sS])?[.;:]*\Z")
+# Stands in the sentence for each quotation, so that no clause reads it.
+QUOTATION = "\N{OBJECT REPLACEMENT CHARACTER}"
 LONGEST_NAME = 5  # in words
 ARTICLES = {"the", "my", "our"}
 PREPOSITIONS = {
@@ -22,7 +24,10 @@ PREPOSITIONS = {
 }  # fmt: skip
 AND = {"", "and", "&", "und", "et", "y", "e"}
 OR = {"or", "oder", "ou", "o"}
-NEGATIONS = {"not", "without", "except", "excluding", "nicht", "ohne", "sans", "sauf", "sin"}
+NEGATIONS = {
+    "not", "without", "except", "excluding", "neither", "nor", "nicht", "ohne",
+    "sans", "sauf", "sin",
+}  # fmt: skip
 # They join the words that matter, and find nothing by themselves.
 FUNCTION_WORDS = {
     *ARTICLES, *PREPOSITIONS, *AND, *OR, "a", "an", "are", "as", "by", "for", "her", "his", "into",
@@ -45,6 +50,13 @@ class Phrase:
     @property
     def span(self) -> tuple[int, int]:
         return self.sentence.words[self.first].start(), self.sentence.words[self.last].end()
+
+    @property
+    def may_be_a_name(self) -> bool:
+        """Not with a comma or a quotation in it, or with a mere sign at either end."""
+        ends = (self.sentence.word(self.first), self.sentence.word(self.last))
+        is_spelt = all(any(map(str.isalnum, word)) for word in ends)
+        return (is_spelt or self.first == self.last) and not {",", QUOTATION} & {*self.text}
 
     @property
     def before(self) -> str:
@@ -102,8 +114,7 @@ class Sentence:
         while first < len(self.words):
             for last in reversed(range(first, min(first + LONGEST_NAME, len(self.words)))):
                 phrase = Phrase(self, first, last)
-                is_whole = "," not in phrase.text and "&" not in {self.word(first), self.word(last)}
-                if is_whole and (found := look_up(phrase)):
+                if phrase.may_be_a_name and (found := look_up(phrase)):
                     yield phrase, found
                     first = last
                     break

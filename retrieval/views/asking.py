@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from django.contrib.auth.models import User
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse, QueryDict
 from django.shortcuts import redirect
 
 from gallery import access
@@ -58,11 +58,19 @@ def _quoting(plain: str, typed: str) -> str:
     return f" {typed} ".replace(f" {plain} ", f' "{plain}" ', 1)
 
 
+def _as_typed(user: User, query: Query) -> str:
+    """With its words in quotes if they would be read as anything else."""
+    words, parsing = query.get(Words).text, Parsing(user, QueryDict(mutable=True))
+    read_form(words, parsing)
+    is_kept = parsing.form.get("text", "") == words
+    return query.as_typed() if is_kept else _quoting(words, query.as_typed()).strip()
+
+
 def form_context(user: User, query: Query) -> dict[str, Any]:
     offered = [query.get(kind) for kind in CLAUSES]
     return {
         "summary": str(query),
-        "typed": f"{query.as_typed()} {query.as_said()}".strip(),
+        "typed": f"{_as_typed(user, query)} {query.as_said()}".strip(),
         "said": query.as_said(),
         "plain": query.get(Words).text,
         "ranking": query.ranking,

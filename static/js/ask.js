@@ -12,12 +12,13 @@ export async function ask(fields) {
   location.assign(search.url);
 }
 
-const wordsOf = (text) => text.toLowerCase().split(/\s+/).filter(Boolean);
+const wordsOf = (text) => text.toLowerCase().split(/[\s"]+/).filter(Boolean);
 
 // Words that were edited replace the last ones. Wholly new ones are added to them.
 export function withAdditions() {
   const { value, defaultValue } = form.elements.q;
-  const isNew = wordsOf(value).length && !wordsOf(value).some((word) => wordsOf(defaultValue).includes(word));
+  const earlier = wordsOf(defaultValue.replace(form.elements.said?.value ?? "", ""));
+  const isNew = wordsOf(value).length && !wordsOf(value).some((word) => earlier.includes(word));
   return [...(isNew ? [["q", defaultValue]] : []), ...new FormData(form)];
 }
 

@@ -3,6 +3,7 @@
 import { attempt, fetchPage, on } from "./api.js";
 import { ask, form, withAdditions } from "./ask.js";
 import { selectedIds } from "./selection.js";
+import { hiddenBy } from "./stacks.js";
 import { drawBar, showWeights } from "./weights.js";
 import { part } from "./why.js";
 
@@ -104,11 +105,13 @@ function press(tile, key) {
 
 async function thumb(photo, key, tile, boxes = []) {
   const before = tile?.querySelector("[aria-pressed=true]")?.dataset.key;
-  press(tile, key);
+  const folded = tile && !tile.hidden && !boxes.length ? hiddenBy(tile) : [];
+  const photos = [...folded.map((each) => Number(each.dataset.photo)), photo];
+  for (const each of [tile, ...folded]) press(each, key);
   try {
-    await update({ feedback: { [{ u: "relevant", d: "irrelevant" }[key] ?? "forget"]: [photo], boxes } }, tile);
+    await update({ feedback: { [{ u: "relevant", d: "irrelevant" }[key] ?? "forget"]: photos, boxes } }, tile);
   } catch (error) {
-    press(tile, before);
+    for (const each of [tile, ...folded]) press(each, before);
     throw error;
   }
 }

@@ -1,4 +1,4 @@
-// Photos of one picture fold into the first of them. A folded photo is never selected unseen.
+// Photos of one picture fold into the first of them. A closed stack is selected or judged as a whole.
 
 import { on } from "./api.js";
 
@@ -20,7 +20,7 @@ export const hiddenBy = (tile) => stacks().get(tile.dataset.stack)?.filter((each
 
 export function fold() {
   for (const [stack, tiles] of stacks()) {
-    if (tiles.some((tile) => tile.hidden && isPicked(tile))) unfolded.add(stack);
+    if (tiles.some((tile) => tile.hidden && isPicked(tile) !== isPicked(tiles[0]))) unfolded.add(stack);
     const isOpen = unfolded.has(stack);
     tiles.forEach((tile, place) => {
       if (place && tile.previousElementSibling !== tiles[place - 1]) tiles[place - 1].after(tile);
@@ -40,9 +40,9 @@ function label(tile, count, isOpen) {
 }
 
 on("click", ".unfold", (button) => {
-  const { stack } = button.closest(".tile").dataset;
-  if (!unfolded.delete(stack)) unfolded.add(stack);
-  else for (const tile of stacks().get(stack).slice(1)) tile.querySelector(".pick").checked = false;
+  const cover = button.closest(".tile");
+  if (!unfolded.delete(cover.dataset.stack)) unfolded.add(cover.dataset.stack);
+  else for (const tile of stacks().get(cover.dataset.stack)) tile.querySelector(".pick").checked = isPicked(cover);
   document.dispatchEvent(new Event("selection-stale"));
 });
 

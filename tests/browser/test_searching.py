@@ -370,5 +370,5 @@ def test_an_understood_date_is_a_chip_that_goes_back_to_plain_words(page, photos
     leave_by(page, "When: February 2001")
     options(page).get_by_label("Orientation").select_option("Landscape")
     submit_options(page)
-    expect(page.get_by_label("Search words")).to_have_value("a motorcycle February 2001")
+    expect(page.get_by_label("Search words")).to_have_value('"a motorcycle February 2001"')
     expect(page.locator("[data-drop]")).to_have_count(1)

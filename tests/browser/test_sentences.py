@@ -43,7 +43,7 @@ def test_a_chip_goes_back_to_words_and_an_empty_search_offers_a_way_out(page, ph
     leave_by(page, "Search without: When: 2016")
     assert shown(page) == [photos["cat-0"]]
     leave_by(page, "Place: Lisbon")
-    expect(page.get_by_label("Search words")).to_have_value("Lisbon")
+    expect(page.get_by_label("Search words")).to_have_value('"Lisbon"')
     assert len(shown(page)) > 1
 
     search(page, "a giraffe in Kyoto")

@@ -26,7 +26,7 @@ def photos(running):
     return dict(zip(files, by_file.values(), strict=True))
 
 
-def test_a_stack_is_one_tile_that_opens_and_is_never_selected_unseen(page, running, photos):
+def test_a_stack_is_one_tile_that_opens_and_is_selected_as_a_whole(page, running, photos):
     page.goto(f"/albums/{running.album}/")
     visible, stack = page.locator(".tile:visible"), page.get_by_label("A stack of 3")
     expect(visible).to_have_count(4)
@@ -36,10 +36,12 @@ def test_a_stack_is_one_tile_that_opens_and_is_never_selected_unseen(page, runni
     expect(visible).to_have_count(6)
     stack.click()
     page.locator(".tile", has=stack).locator(".pick").click()
-    expect(visible).to_have_count(6)
-    expect(page.locator(".pick:checked")).to_have_count(3)
+    expect(page.locator("[data-count]").first).to_have_text("3")
     stack.click()
-    expect(page.locator(".pick:checked")).to_have_count(1)
+    page.locator(".tile.unfolded .pick").last.click()
+    expect(page.locator(".pick:checked")).to_have_count(2)
+    stack.click()
+    expect(page.locator(".pick:checked")).to_have_count(3)
 
 
 def test_results_stack_and_the_keyboard_steps_over_what_is_folded(page, photos):
@@ -49,6 +51,8 @@ def test_results_stack_and_the_keyboard_steps_over_what_is_folded(page, photos):
     page.keyboard.press("ArrowRight")
     expect(page.locator(".tile:visible .open").nth(1)).to_be_focused()
     page.keyboard.press("ArrowLeft")
+    page.keyboard.press("d")
+    expect(page.locator("#tray li")).to_have_count(3)
     page.keyboard.press("s")
     expect(page.locator(".tile:visible")).to_have_count(6)
 

@@ -21,6 +21,8 @@ PROFILE = Profile(
     # A smaller share than base merges, since this one is chosen for its accuracy.
     merges=(*[0] * 10, 32, 0, 24, 0, 24, 0, 16, *[0] * 7),
     # Its other cosines were measured to lie where those of base do.
-    thresholds=replace(BASE.thresholds, words_part_lift=0.14, words_least=0.6),
+    thresholds=replace(
+        BASE.thresholds, words_part_lift=0.14, words_least_best=0.92, words_least=0.6
+    ),
     data=SHIPPED / "large",
 )

@@ -39,6 +39,8 @@ PART_WORTH, PART_SPREAD = 0.15, 0.06
 # It counts from when the learnt components have the first share, and in full from the second.
 # Below that, the thumbs are about a look.
 ABOUT_THINGS = (0.35, 0.55)
+# And it counts in full once so many thumbs down show what the search lacks.
+CONTRASTING_THUMBS = 4
 # A thumb for one part says little of the whole photo.
 BOX_NOISE = 0.5
 LEAST_RELEVANCE = 0.45
@@ -88,6 +90,7 @@ class GaussianProcess(Cue):
         """Returns how hard each known photo pulls."""
         liked = (self.targets == 1) & ~np.isin(self.known.ids, feedback.background.ids)
         about_things = float(np.interp(self.shares[LEARNT].sum(), ABOUT_THINGS, (0, 1)))
+        about_things *= min((len(feedback.thumbed) - self.ups) / CONTRASTING_THUMBS, 1)
         if np.isin(self.known.ids[liked], list(feedback.boxes)).any():
             about_things = 1.0
         if not (self.ups and about_things and SharedPart.can_learn(feedback, self.known, liked)):

@@ -30,6 +30,7 @@ from retrieval.search.draft import Draft, Mark, Terms, part_marks
 from retrieval.search.example_signatures import ExampleSignatures, part_under
 
 LOST = "An example of this search is no longer available."
+NO_COPIES = "No edited copies were found. These photos only look like it."
 
 
 @dataclass(frozen=True)
@@ -121,6 +122,7 @@ class Examples(Clause):
         is_plain = len(points) == 1 and not (self.method or draft.weights)
         if (is_plain or self.same_picture) and (thumbnail := own.thumbnail(self.same_picture)):
             bands, copies = sources.find(draft, points.take(slice(1)), thumbnail)
+            notices += [NO_COPIES] * (self.same_picture and not copies)
         is_lost = len(points) < len(self.examples) + len(self.images)
         return Terms(
             mask=~draft.snapshot.of(own.photo_ids),

@@ -24,7 +24,7 @@ from retrieval.store import encoders
 
 # Only at the end, and only a short name of a thing, where nothing else can be meant.
 WITHOUT = re.compile(
-    r"(?<=[^\s,]),? +(?:without|with no|but no|but not|except) (?:an? |any |the )?"
+    r"(?:\A *|(?<=[^\s,]),? +)(?:without|with no|but no|but not|except|not in) (?:an? |any |the )?"
     r"([^\W\d]+(?: [^\W\d]+)?) *\Z",
     re.IGNORECASE,
 )

@@ -11,8 +11,8 @@ from retrieval.engine.ranking.plan import Band
 from retrieval.search import fields
 from retrieval.search.clause import Clause
 from retrieval.search.draft import Draft, Mark, Terms, part_marks
-from retrieval.search.parsing import QUOTATION, Parsing
-from retrieval.search.sentence import FUNCTION_WORDS, WORD
+from retrieval.search.parsing import Parsing
+from retrieval.search.sentence import FUNCTION_WORDS, QUOTATION, WORD
 from retrieval.search.wording import Mentions
 from retrieval.store import encoders
 

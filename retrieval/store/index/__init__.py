@@ -29,6 +29,9 @@ FIRST_RESULTS = 24
 MARGIN = 4.5  # standard deviations
 # While the index is being built, only the latest photos that it lacks are found by a part alone.
 MOST_UNINDEXED = 5000
+# The codes know a few parts of each photo, so more candidates are read as the scope grows: this
+# many for the square root of its size.
+DEPTH_FOR_PARTS = 2
 SYNC_SECONDS = 3
 
 logger = logging.getLogger(__name__)
@@ -62,8 +65,11 @@ def nearest(probe: Probe, collection: Collection, allowed: Mask, count: int, rev
     key = (revision, count, hashlib.sha256(b"".join(each.tobytes() for each in asked)).digest())
     found: Ints | None = caches.CANDIDATES.get(key)
     if found is None:
-        unchecked = backend().search(probe, collection.space, allowed, count, MOST_CONTENDERS)
-        caches.CANDIDATES.put(key, found := _checked(probe, collection, unchecked, count))
+        depth = count
+        if probe.part is not None:
+            depth = max(count, round(np.sqrt(np.count_nonzero(allowed)) * DEPTH_FOR_PARTS))
+        unchecked = backend().search(probe, collection.space, allowed, depth, MOST_CONTENDERS)
+        caches.CANDIDATES.put(key, found := _checked(probe, collection, unchecked, depth)[:count])
     return found
 
 

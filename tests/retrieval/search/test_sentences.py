@@ -142,6 +142,9 @@ def test_what_a_sentence_denies_is_left_out(owner, family):
         assert set(family.names(good(owner.search(q=sentence)))) == expected, sentence
     assert read(owner, "a beach without people") == {"text": "a beach", "exclude_text": "people"}
     assert read(owner, "cat outside in Nice") == {"text": "cat outside", "place": "Nice"}
+    assert read(owner, "without a hat") == {"exclude_text": "hat"}
+    assert read(owner, "neither Anna nor Rose") == {"exclude_text": "Anna, Rose"}
+    assert read(owner, '"clock" Anna') == {"text": "clock", "people": ["Anna"]}
     assert read(owner, "under 3 stars") == {"text": "under 3 stars"}
 
 

@@ -28,3 +28,5 @@ def test_a_photos_edits_are_looked_for_only_when_asked(owner):
     assert album.subjects(reply) == ["edit"] * len(edits)
     assert all(hit["reasons"] == SAME for hit in reply["results"])
     assert owner.search(**asked, same_picture=True, camera="None")["results"] == []
+    (notice,) = owner.search(examples=[album["cat-0"]], same_picture=True)["notices"]
+    assert notice.startswith("No edited copies")
