@@ -17,7 +17,8 @@ from django.db import connection
 from packaging.requirements import Requirement
 
 from retrieval.engine.index import scanner
-from retrieval.engine.index.quantiser import CENTROIDS, CODE_BYTES, GROUP_COUNT
+from retrieval.engine.index.product_codes import CENTROIDS
+from retrieval.engine.index.quantiser import GROUP_COUNT, WHOLE_BYTES
 from tests import services
 from tests.certificates import self_signed
 from tests.conftest import require
@@ -181,7 +182,7 @@ def test_a_bucket_that_refuses_listing_and_checksums_serves(model, strict_bucket
 @pytest.mark.parametrize("share", [1, 0.3, 0.002])
 def test_the_faiss_of_an_older_mac_finds_the_same_codes(monkeypatch, share):
     random = np.random.default_rng(0)
-    codes = scanner.Scanner(random.integers(256, size=(5000, CODE_BYTES), dtype=np.uint8))
+    codes = scanner.Scanner(random.integers(256, size=(5000, WHOLE_BYTES), dtype=np.uint8))
     table, allowed = random.normal(size=(GROUP_COUNT, CENTROIDS)), random.random(5000) < share
     best, expected = codes.best(table, allowed, 50)
     monkeypatch.setattr(scanner, "SELECTS", False)

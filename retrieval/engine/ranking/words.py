@@ -57,7 +57,7 @@ class Words(Cue):
         return np.asarray(scores * photos.vectors.has("semantic"))
 
 
-class Sentence(Words):
+class ManyWords(Words):
     """Some photos suit a great many sentences, and lose by that (Bogolin et al., CVPR 2022)."""
 
     STRENGTH = 0.2

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, Self
 
-import numpy as np
 from django.contrib.auth.models import User
 from django.http import Http404
 from django.urls import reverse
@@ -16,21 +15,17 @@ from gallery.api.common import File, Ids
 from retrieval import limits
 from retrieval.analysis import steps
 from retrieval.analysis.stages.stream_keys import StreamKeys
-from retrieval.engine.arrays import unit
 from retrieval.engine.parts import Box
-from retrieval.engine.ranking import examples
-from retrieval.engine.ranking.best_part import Boxed, LikePart
+from retrieval.engine.ranking.best_part import Boxed
 from retrieval.engine.ranking.cue import Cue
 from retrieval.engine.ranking.methods import DISTANCES, METHODS, ByMethod
-from retrieval.engine.ranking.plan import Band
-from retrieval.engine.space import Points, typical_space
 from retrieval.search import fields, query_images, sources
 from retrieval.search.clause import Chip, Clause
-from retrieval.search.draft import Draft, Mark, Terms, part_marks
-from retrieval.search.example_signatures import ExampleSignatures, part_under
+from retrieval.search.draft import Draft, Terms, part_marks
+from retrieval.search.example_signatures import ExampleSignatures
+from retrieval.search.likeness import cues_for
 
 LOST = "An example of this search is no longer available."
-NO_COPIES = "No edited copies were found. These photos only look like it."
 
 
 @dataclass(frozen=True)
@@ -114,49 +109,24 @@ class Examples(Clause):
                 steps.request(StreamKeys, draft.scope.photos())
             cues.append(ByMethod(self.method, self.distance, points, draft.scope.sample, fetch))
         elif len(points):
-            cues += _alike(draft, own, points)
+            cues += cues_for(draft, own, points)
         boxes = [cue.part.best_part for cue in cues if isinstance(cue, Boxed)]
-        bands: list[Band] = []
-        copies: dict[int, Mark] = {}
+        copies = Terms()
         # Someone who chose a method or weights wants to see what those find.
         is_plain = len(points) == 1 and not (self.method or draft.weights)
         if (is_plain or self.same_picture) and (thumbnail := own.thumbnail(self.same_picture)):
-            bands, copies = sources.find(draft, points.take(slice(1)), thumbnail)
-            notices += [NO_COPIES] * (self.same_picture and not copies)
+            copies = sources.find(draft, points.take(slice(1)), thumbnail, self.same_picture)
         is_lost = len(points) < len(self.examples) + len(self.images)
         return Terms(
             mask=~draft.snapshot.of(own.photo_ids),
             mask_if_alone=draft.nothing() if is_lost else None,
             cues=cues,
             examples=points,
-            notices=notices + [LOST] * is_lost,
-            marks=lambda ids: (
-                part_marks(boxes[0], ids)
-                if boxes
-                else {pk: copies[pk] for pk in ids if pk in copies}
-            ),
-            bands=bands,
+            notices=[*notices, *copies.notices, *[LOST] * is_lost],
+            marks=partial(part_marks, boxes[0]) if boxes else copies.marks,
+            bands=copies.bands,
             visible={"examples": own.photo_ids, "images": own.image_ids},
         )
-
-
-def _alike(draft: Draft, own: ExampleSignatures, points: Points) -> list[Cue]:
-    """Parts hold only meaning, so under pinned weights a box is an example like any other."""
-    shares = draft.pins(points).shares()
-    boxes = {-each.pk: (each.source_id or 0, Box(**each.box)) for each in own.images if each.box}
-    if draft.weights or not points.vectors.has("semantic").all():
-        boxes = {}
-    cues: list[Cue] = []
-    if len(plain := points.take(~np.isin(points.ids, list(boxes)))):
-        cues.append(examples.Examples(plain, shares))
-    usual = typical_space(draft.scope.space.recipe).mean_of("semantic")
-    for image, (source, box) in boxes.items():
-        crop = points.take(points.ids == image)
-        under = part_under(source, box.cover(draft.scope.space.profile.sizes.parts_side))
-        # The crop alone is sharper, and the parts under the box know what it is a part of.
-        part = LikePart(unit(unit(crop.vectors.semantic[0] - usual) + under), draft.scope)
-        cues.append(Boxed(examples.Examples(crop, shares), part, box.width * box.height))
-    return cues
 
 
 def _check_method(given: dict[str, Any]) -> None:

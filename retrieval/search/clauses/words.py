@@ -90,7 +90,7 @@ class Words(Clause):
             )
         share = words.part_share(len(terms.asked(self.text)))
         is_sentence = share < 0.5  # Then it is of the whole photo, and no part is pointed out.
-        look = (words.Sentence if is_sentence else words.Words)(vector, draft.scope, share)
+        look = (words.ManyWords if is_sentence else words.Words)(vector, draft.scope, share)
 
         def marks(ids: list[int]) -> dict[int, Mark]:
             said, seen = mentions.marks(ids), part_marks(look.best_part, [] if is_sentence else ids)

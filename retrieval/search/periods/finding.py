@@ -10,7 +10,7 @@ from enum import Enum, auto
 from gallery import languages
 from retrieval.search.periods import meaning, tokens
 from retrieval.search.periods.grammar import Fields, rule
-from retrieval.search.periods.lexicon import Lexicon, lexicon
+from retrieval.search.periods.lexicon import DateWords, lexicon
 from retrieval.search.periods.period import Period
 
 # After a number, these make it a height and no year, in most languages.
@@ -34,8 +34,8 @@ class Sureness(Enum):
 
 
 @dataclass(frozen=True)
-class Phrase:
-    reading: "Reading"
+class Expression:
+    reading: "InLanguage"
     start: int  # in tokens
     end: int
     lead: Fields  # with any postposition
@@ -67,16 +67,18 @@ def read(text: str, today: date, language: str = languages.ENGLISH) -> Period | 
     return None
 
 
-class Reading:
+class InLanguage:
     """A sentence as one language reads it. Languages stay apart: "ago" is August in Spanish."""
 
-    def __init__(self, sentence: str, cut: list[tokens.Token], known: Lexicon, order: str) -> None:
+    def __init__(
+        self, sentence: str, cut: list[tokens.Token], known: DateWords, order: str
+    ) -> None:
         self.sentence, self.tokens = sentence, cut
         self.words = known.words(cut, order)
         self.date = rule("YEAR_FIRST" if known.is_year_first else "DATE")
         self.tail = rule("POSTPOSITION" if known.is_postpositional else "NOTHING")
 
-    def phrases_at(self, start: int) -> Iterator[Phrase]:
+    def phrases_at(self, start: int) -> Iterator[Expression]:
         if not (self.words[start] and tokens.opens(self.sentence, self.tokens[start])):
             return
         for lead, after_lead in rule("LEAD").matches(self.words, start):
@@ -86,7 +88,7 @@ class Reading:
                         continue  # "2016 and 2022" are two.
                     for tail, end in self.tail.matches(self.words, after_last):
                         if tokens.closes(self.sentence, self.tokens[end - 1]):
-                            yield Phrase(self, start, end, lead | tail, first, link, last)
+                            yield Expression(self, start, end, lead | tail, first, link, last)
 
     def roles(self, start: int, end: int) -> set[str]:
         return {role for word in self.words[start:end] for role, value, _ in word if value}
@@ -98,13 +100,13 @@ class Reading:
                 yield link, last, end
 
 
-def _phrases(sentence: str, cut: list[tokens.Token], language: str) -> Iterator[Phrase]:
+def _phrases(sentence: str, cut: list[tokens.Token], language: str) -> Iterator[Expression]:
     """The longest at each place, even if it is no date: "31 June 2019" is not June 2019."""
     name = languages.locale_name(language)
     own = lexicon(name)
     is_english = name.partition("_")[0] == languages.ENGLISH
     lexicons = [lexicon(languages.ENGLISH), *([] if is_english else [own])]
-    readings = [Reading(sentence, cut, each, own.order) for each in lexicons]
+    readings = [InLanguage(sentence, cut, each, own.order) for each in lexicons]
     at = 0
     while at < len(cut):
         # English wins a tie, so that a label means the same to everyone.
@@ -114,7 +116,7 @@ def _phrases(sentence: str, cut: list[tokens.Token], language: str) -> Iterator[
         at = longest.end if longest else at + 1
 
 
-def _period(phrase: Phrase, today: date) -> Period:
+def _period(phrase: Expression, today: date) -> Period:
     if phrase.last:
         period = meaning.between(phrase.first, phrase.last, today)
     elif "bound" in phrase.lead:
@@ -128,7 +130,7 @@ def _period(phrase: Phrase, today: date) -> Period:
     return period
 
 
-def _sureness(phrase: Phrase, period: Period) -> Sureness:
+def _sureness(phrase: Expression, period: Period) -> Sureness:
     lead, fields = phrase.lead, phrase.first
     is_led = bool(lead.keys() - {"article"})
     roles = phrase.reading.roles(phrase.start, phrase.end)
@@ -145,7 +147,7 @@ def _sureness(phrase: Phrase, period: Period) -> Sureness:
     return Sureness.DOUBTFUL if is_number and not (is_led or phrase.last) else Sureness.PLAIN
 
 
-def _yearly_sureness(phrase: Phrase, roles: set[str]) -> Sureness:
+def _yearly_sureness(phrase: Expression, roles: set[str]) -> Sureness:
     """With no year to vouch for them, these words are often something else."""
     lead, fields = phrase.lead, phrase.first
     is_ambiguous, is_short = "ambiguous" in roles, "is_short" in roles
@@ -173,11 +175,11 @@ def _yearly_sureness(phrase: Phrase, roles: set[str]) -> Sureness:
     return Sureness.UNLIKELY if is_ambiguous else Sureness.DOUBTFUL
 
 
-def _next_key(phrase: Phrase) -> str:
+def _next_key(phrase: Expression) -> str:
     return "".join(token.key for token in phrase.reading.tokens[phrase.end : phrase.end + 1])
 
 
-def _ends_clause(phrase: Phrase) -> bool:
+def _ends_clause(phrase: Expression) -> bool:
     if not _next_key(phrase).isalnum():
         return True
     return bool(phrase.reading.roles(phrase.end, phrase.end + 1) & {"in", "from", "preposition"})

@@ -17,7 +17,7 @@ from retrieval.search.periods.grammar import Fields, Words
 from retrieval.search.periods.meaning import HOLIDAYS, SEASONS
 from retrieval.search.periods.tokens import Token
 
-Phrase = tuple[str, ...]
+Expression = tuple[str, ...]
 
 # The table's other headings are roles themselves.
 ROLES: dict[str, Fields] = {
@@ -38,9 +38,9 @@ POSTPOSITIONAL = {"ja", "ko", "zh"}
 
 
 @dataclass(frozen=True)
-class Lexicon:
+class DateWords:
     # By their first token, and the longest first.
-    phrases: dict[str, list[tuple[Phrase, Fields]]]
+    phrases: dict[str, list[tuple[Expression, Fields]]]
     order: str  # of a date in digits: "dmy", "mdy" or "ymd"
     is_year_first: bool  # in words
     is_postpositional: bool
@@ -58,16 +58,16 @@ class Lexicon:
 
 
 @lru_cache(maxsize=languages.MOST_LOADED)
-def lexicon(locale_name: str) -> Lexicon:
+def lexicon(locale_name: str) -> DateWords:
     locale = languages.locale(locale_name)
-    meanings: dict[Phrase, Fields] = defaultdict(dict)
+    meanings: dict[Expression, Fields] = defaultdict(dict)
     for text, roles in (*_from_babel(locale), *_from_table(locale.language)):
         meanings[tuple(token.key for token in tokens.split(text))] |= roles
     phrases = defaultdict(list)
     for phrase in sorted(filter(None, meanings), key=len, reverse=True):
         phrases[phrase[0]].append((phrase, meanings[phrase]))
     short, long = (_order(locale.date_formats[length].pattern) for length in ("short", "long"))
-    return Lexicon(dict(phrases), short, long[0] == "y", locale.language in POSTPOSITIONAL)
+    return DateWords(dict(phrases), short, long[0] == "y", locale.language in POSTPOSITIONAL)
 
 
 def _from_babel(locale: Locale) -> Iterator[tuple[str, Fields]]:

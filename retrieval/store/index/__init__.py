@@ -74,6 +74,7 @@ def nearest(probe: Probe, collection: Collection, allowed: Mask, count: int, rev
 
 
 def around(probe: Probe, collection: Collection, allowed: Mask, count: int) -> Ints:
+    """As the codes have them, unless the index lacks too many photos."""
     found = backend().search(probe, collection.space, allowed, count, count)
     if len(found.missing) > count:
         return _checked(probe, collection, found, count)
