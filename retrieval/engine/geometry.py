@@ -102,7 +102,9 @@ def _compare(first: Pixels, second: Pixels, transform: Floats) -> Fit:
     scale = _scale(transform)
     first, transform = _scaled(first, scale), transform / np.array([scale, scale, 1])
     size = second.shape[::-1]
-    laid = np.asarray(cv2.warpAffine(first, transform, size, borderMode=cv2.BORDER_REPLICATE))
+    laid = np.asarray(
+        cv2.warpAffine(first, transform, size, borderMode=cv2.BORDER_REPLICATE), np.uint8
+    )
     ours, theirs = _detail(laid), _detail(second)
     inside = _squares(cv2.warpAffine(np.ones_like(first), transform, size)).all(axis=1)
     compared = inside & _has_detail(ours) & _has_detail(theirs)

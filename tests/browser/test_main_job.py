@@ -85,6 +85,8 @@ def test_a_newcomer_uploads_a_folder_searches_three_ways_and_gives_thumbs(
         page.locator(".tile", has=page.get_by_alt_text(f"{name}.jpg")).get_by_label(thumb).click()
         settled(page)
     page.reload()
+    press(page, "Show the best first")
+    settled(page)
     assert first_names(page, 3) == ["y"] * 3
     assert page.locator(".weight output").all_inner_texts() != before
     expect(page.locator("#tray li")).to_have_count(3)

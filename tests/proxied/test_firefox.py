@@ -183,6 +183,8 @@ def test_thumbs_change_the_order_and_the_weights_and_outlast_a_reload(firefox):
     assert learnt != before
     firefox.refresh()
     assert (firefox.thumbs(), firefox.weights()) == (["down", "up", "up"], learnt)
+    firefox.one("#rerank").click()
+    firefox.settle()
     assert firefox.subjects(2) == ["coffee"] * 2
     firefox.one("#tray [data-key=z]").click()
     firefox.settle()

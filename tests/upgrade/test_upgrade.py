@@ -82,7 +82,8 @@ def opened(site, facts):
     site.start()
     script = Script(site.url, facts["token"])
     # What is computed again is refining, and every photo stays ready.
-    assert not any(album["counts"]["pending"] for album in script.get("albums/")["results"])
+    counts = [album["counts"] for album in script.get("albums/")["results"]]
+    assert all(each["ready"] + each["failed"] == each["total"] for each in counts)
     assert_shows(script, facts["seen"], facts["seen"], comparable)
     assert script.get(f"photos/{facts['photos']['cat-0']}/original/") == jpeg("cat")
     (new,) = script.upload(facts["albums"]["main"], {"new.jpg": jpeg("page")})

@@ -48,7 +48,7 @@ class Stacks(Stage[list[Photo]]):
             for photo in own:
                 vectors = signatures.vectors([photo.pk])
                 near = _nearest(vectors, library)
-                copies = near.take(are_copies(vectors, near).any(axis=0))
+                copies = near.take(np.flatnonzero(are_copies(vectors, near).any(axis=0)))
                 self.sure[photo] = _alike(
                     vectors, Vectors.join([copies, _same_moment(photo)]), SAME_SCENE
                 )

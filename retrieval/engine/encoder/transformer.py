@@ -95,7 +95,9 @@ class Transformer:
                 "DynamicQuantizeMatMul", tokens, integers, scales, "", bias, domain=RUNTIME_DOMAIN
             )
         # A few tokens are huge in any channel, and would take the whole range for themselves.
-        heights = op("Max", op("ReduceMax", tokens, [1]), 1e-2)
+        # A text's can be hugely negative too, which in a photo's makes little difference.
+        sizes = op("Abs", tokens) if names[0].startswith("text_model") else tokens
+        heights = op("Max", op("ReduceMax", sizes, [1]), 1e-2)
         tokens = op("Mul", tokens, op("Reciprocal", heights))
         product = op("DynamicQuantizeMatMul", tokens, integers, scales, domain=RUNTIME_DOMAIN)
         return op("Add", op("Mul", product, heights), bias)

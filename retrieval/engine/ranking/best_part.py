@@ -53,6 +53,11 @@ class BestPart:
             ((1 - self.share) * whole + self.share * best) * photos.vectors.has("semantic")
         )
 
+    def at_best(self, photos: Points) -> Floats:
+        """As `scores`, but a subject that fills its photo, and so no one part, loses nothing."""
+        whole = photos.vectors.semantic @ self.direction + self.share * self.lift
+        return np.maximum(self.scores(photos), whole * photos.vectors.has("semantic"))
+
     def contributions(self, photos: Points) -> Contributions:
         """0 for a usual photo of the scope."""
         whole, best = self._whole_and_best(photos)

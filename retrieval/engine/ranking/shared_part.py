@@ -34,7 +34,7 @@ class SharedPart:
         weights = np.where(is_background, BACKGROUND_WEIGHT, 1.0) * parts.present
         sides = liked - np.average(liked, weights=weights)
         under = _under_boxes(feedback, known.ids)
-        is_boxed = under.any(axis=1, keepdims=True)
+        is_boxed = np.asarray(under.any(axis=1, keepdims=True))
 
         every_thing = profile.texts.distinct_things
         things = np.where(is_boxed, under @ every_thing.T, collection.things(known.ids))

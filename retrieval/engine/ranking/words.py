@@ -33,7 +33,7 @@ class Words(Cue):
         self.least_trace = limits.words_trace
 
     def study(self, candidates: Points) -> None:
-        self.best = self.best_part.scores(candidates).max(initial=0)
+        self.best = self.best_part.at_best(candidates).max(initial=0)
         strongest = self.traces(candidates).max(initial=0)
         self.least_trace = max(self.thresholds.words_trace, self.SHARE_OF_STRONGEST * strongest)
 
@@ -46,7 +46,7 @@ class Words(Cue):
     def matches(self, photos: Points) -> Mask:
         limits = self.thresholds
         least = max(limits.words_least, self.best - limits.words_behind_best)
-        return (self.best_part.scores(photos) >= least) & (self.best >= limits.words_least_best)
+        return (self.best_part.at_best(photos) >= least) & (self.best >= limits.words_least_best)
 
     def admits(self, photos: Points) -> Mask:
         return (self.traces(photos) >= self.least_trace) | self.matches(photos)

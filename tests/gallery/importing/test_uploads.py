@@ -94,10 +94,9 @@ def test_two_names_for_one_photo_are_one_photo_found_by_both(owner, other):
     ] * 2
     assert sorted(owner.get(f"photos/{one['photo']}/")["albums"]) == [first.id, second.id]
     work()
-    assert all(
-        "name" in owner.search(text=name)["results"][0]["components"]
-        for name in ("alpha", "beta", "gamma")
-    )
+    for name in ("alpha", "beta", "gamma"):
+        (hit,) = owner.search(text=name, cutoff=True)["results"]
+        assert (hit["photo"], hit["reasons"][0]["text"]) == (one["photo"], f"{name}.jpg")
     assert other.upload(other.album().id, {"alpha.jpg": jpeg("cat")})[0]["status"] == "accepted"
 
 
