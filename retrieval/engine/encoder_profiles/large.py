@@ -19,10 +19,8 @@ PROFILE = Profile(
     ),
     sizes=replace(BASE.sizes, width=1024, heads=16, layers=24, image_side=256),
     # A smaller share than base merges, since this one is chosen for its accuracy.
-    merges=(*[0] * 10, 32, 0, 24, 0, 24, 0, 16, *[0] * 7),
+    merges=(*[0] * 12, 32, 0, 0, 16, *[0] * 8),
     # Its other cosines were measured to lie where those of base do.
-    thresholds=replace(
-        BASE.thresholds, words_part_lift=0.14, words_least_best=0.92, words_least=0.6
-    ),
+    thresholds=replace(BASE.thresholds, words_part_lift=0.16, words_least=0.6),
     data=SHIPPED / "large",
 )
