@@ -36,6 +36,7 @@ PROFILE = Profile(
     thresholds=Thresholds(
         words_range=0.1,
         words_part_lift=0.17,
+        words_subject=0.5,
         words_least_best=0.95,
         words_least=0.65,
         words_behind_best=0.48,

@@ -67,6 +67,8 @@ class Thresholds:
     # The other figures for words are in that range. How far a photo's best part usually scores
     # above its whole.
     words_part_lift: float
+    # From this score of its whole on, the thing is a photo's subject.
+    words_subject: float
     # Nothing matches unless the best score reaches this.
     words_least_best: float
     # A match has at least the first score, and is within the second of the best.

@@ -67,6 +67,11 @@ class BestPart:
         by_part = {PART: self.share * (best - self.lift - usual) * known}
         return by_whole | by_part if self.share else by_whole
 
+    def as_whole(self, photos: Points) -> Floats:
+        """What the best part would contribute, if it stood out no more than is usual."""
+        usual = self.collection.space.mean_of("semantic")
+        return np.asarray(self.share * (photos.vectors.semantic - usual) @ self.direction)
+
     def probe(self) -> Probe:
         probe = Probe.along(self.collection.space, "semantic", self.direction)
         return replace(probe, part=self.share * self.direction) if self.share else probe

@@ -38,7 +38,11 @@ class Words(Cue):
         self.least_trace = max(self.thresholds.words_trace, self.SHARE_OF_STRONGEST * strongest)
 
     def contributions(self, photos: Points) -> Contributions:
-        return self.best_part.contributions(photos)
+        """A meadow's flowers match one part better than a close-up does, and must follow it."""
+        look, best_part = dict(self.best_part.contributions(photos)), self.best_part
+        beyond = photos.vectors.semantic @ best_part.direction - self.thresholds.words_subject
+        look["semantic"] = look["semantic"] + best_part.share * beyond.clip(0)
+        return look
 
     def probe(self) -> Probe:
         return self.best_part.probe()
@@ -70,7 +74,7 @@ class ManyWords(Words):
         self.usual = usual.sum() / max(len(usual), 1)
 
     def contributions(self, photos: Points) -> Contributions:
-        look = dict(super().contributions(photos))
+        look = dict(self.best_part.contributions(photos))
         excess = (self._suiting(photos) - self.usual) * photos.vectors.has("semantic")
         look["semantic"] = look["semantic"] - self.STRENGTH * excess / self.thresholds.words_range
         return look
@@ -128,7 +132,7 @@ class Mentioned(Cue):
     def contributions(self, photos: Points) -> Contributions:
         look, complete = dict(self.look.contributions(photos)), self.complete[photos.ids]
         if PART in look:  # The best part of a sign is the word itself, which does not count.
-            as_whole = look["semantic"] / (1 / self.look.best_part.share - 1)
+            as_whole = self.look.best_part.as_whole(photos)
             look[PART] = np.minimum(
                 look[PART], np.where(self.written[photos.ids], as_whole, np.inf)
             )

@@ -46,6 +46,12 @@ def test_words_find_a_small_thing_and_point_at_it(owner, corners):
     assert long["results"][0]["where"] is None
 
 
+def test_a_photo_of_the_thing_goes_before_one_with_it_in_a_corner(owner, corners):
+    owner.add(corners, {"cat-whole": pictures.jpeg("cat"), "coffee-whole": pictures.jpeg("coffee")})
+    for thing in ("cat", "coffee"):
+        assert corners.names(owner.search(text=thing))[0] == f"{thing}-whole"
+
+
 def test_a_box_finds_the_thing_in_it_and_not_its_surroundings(owner, corners):
     reply = owner.search(box={"photo": corners["cat-brick"], **CORNER}, limit=4)
     assert corners.subjects(reply) == ["cat"] * 4
