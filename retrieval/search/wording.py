@@ -6,6 +6,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from django.db.models.functions import Length
+from django.db.models.lookups import GreaterThanOrEqual
 
 from gallery import terms
 from gallery.batches import inline
@@ -31,6 +33,7 @@ NEARLY = 0.5
 TERSE = 4
 FEW = 50
 MOST_WORDS = 30
+PAGE_OF_PRINT = 200  # characters
 # Shorter numbers are in too many file names to tell photos apart.
 RARE_DIGITS = 3
 EXTENSIONS = mimetypes.types_map.keys() | {".webp", ".jxl", ".dng"}
@@ -77,6 +80,8 @@ class Mentions:
         self.exact = [_rows(draft, word.wanted) for word in self.words]
         self.near = list(map(self._near, self.words, self.exact))
         self.gains = [Gain(np.flatnonzero(hint.members), self._share(hint.worth)) for hint in hints]
+        self._asked: set[int] = set()
+        self._pages: list[int] = []
         # The photos that account for every word, in one way or another.
         self.complete = draft.scope.members & bool(self.words)
         for word, exact, near in zip(self.words, self.exact, self.near, strict=True):
@@ -101,9 +106,17 @@ class Mentions:
             rows = rows[np.isin(rows[:, Column.KIND], kinds)]
         return self.draft.snapshot.of(rows[:, Column.PHOTO])
 
-    def written(self) -> Mask:
-        """Those with one of the words in the picture itself."""
-        return self.draft.snapshot.of(_in_pictures(_joined(self.exact))[:, Column.PHOTO])
+    def written(self, photo_ids: Ints) -> Mask:
+        """Those with one of the words in the picture itself. If there are any, also pages of
+        print, where the model half reads the words into others.
+        """
+        showing = _in_pictures(_joined(self.exact))[:, Column.PHOTO]
+        if len(showing) and (unasked := set(photo_ids.tolist()) - self._asked):
+            texts = Passage.objects.filter(photo__in=inline(unasked), kind=Kind.PICTURE)
+            pages = texts.filter(GreaterThanOrEqual(Length("text"), PAGE_OF_PRINT))
+            self._pages += pages.values_list("photo", flat=True)
+            self._asked |= unasked
+        return np.isin(photo_ids, showing) | np.isin(photo_ids, self._pages)
 
     def marks(self, photo_ids: list[int]) -> dict[int, Mark]:
         rows = _joined(self.exact + self.near)

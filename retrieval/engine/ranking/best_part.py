@@ -67,10 +67,12 @@ class BestPart:
         by_part = {PART: self.share * (best - self.lift - usual) * known}
         return by_whole | by_part if self.share else by_whole
 
-    def as_whole(self, photos: Points) -> Floats:
-        """What the best part would contribute, if it stood out no more than is usual."""
+    def at_most_as_whole(self, photos: Points) -> Contributions:
+        """As `contributions`, if no best part stood out more than is usual."""
+        plain = dict(self.contributions(photos))
         usual = self.collection.space.mean_of("semantic")
-        return np.asarray(self.share * (photos.vectors.semantic - usual) @ self.direction)
+        as_whole = self.share * (photos.vectors.semantic - usual) @ self.direction
+        return plain | {PART: np.minimum(plain[PART], as_whole)}
 
     def probe(self) -> Probe:
         probe = Probe.along(self.collection.space, "semantic", self.direction)

@@ -1,6 +1,6 @@
 """Search by words, and away from words, through the text tower."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
@@ -116,8 +116,12 @@ class Mentioned(Cue):
     CLEAR = 0.5
     REPLACED = 0.9
 
-    def __init__(self, look: Words, gains: Sequence[Gain], complete: Mask, written: Mask) -> None:
-        """`complete` photos have all the words in their text. `written` ones show some of them."""
+    def __init__(
+        self, look: Words, gains: Sequence[Gain], complete: Mask, written: Callable[[Ints], Mask]
+    ) -> None:
+        """`complete` photos have all the words in their text. In `written` ones, it is writing
+        that looks like the words.
+        """
         self.written = written
         self.look = look
         self.gains = gains
@@ -132,10 +136,9 @@ class Mentioned(Cue):
     def contributions(self, photos: Points) -> Contributions:
         look, complete = dict(self.look.contributions(photos)), self.complete[photos.ids]
         if PART in look:  # The best part of a sign is the word itself, which does not count.
-            as_whole = self.look.best_part.as_whole(photos)
-            look[PART] = np.minimum(
-                look[PART], np.where(self.written[photos.ids], as_whole, np.inf)
-            )
+            plain = self.look.best_part.at_most_as_whole(photos)
+            written = self.written(photos.ids)
+            look = {name: np.where(written, plain[name], look[name]) for name in look}
         shown = self.look.traces(photos) / self.CLEAR
         share = np.maximum(shown, complete).clip(self.LEAST_SHARE, 1)
         # The model reads large letters itself, and a sign must not earn twice by them. Its gain

@@ -98,5 +98,5 @@ class Words(Clause):
 
         if not mentions.gains:
             return Terms(cues=[look], marks=marks)
-        both = words.Mentioned(look, mentions.gains, mentions.complete, mentions.written())
+        both = words.Mentioned(look, mentions.gains, mentions.complete, mentions.written)
         return Terms(cues=[both], bands=bands, marks=marks)

@@ -71,7 +71,10 @@ def test_a_thumb_can_be_for_one_part_until_it_is_given_again(owner, corners):
     path = f"searches/{owner.search(limit=3)['id']}/"
     box = {"photo": photo, **CORNER}
     reply = owner.post(f"{path}feedback/", relevant=[photo], boxes=[box])
-    assert (corners.subjects(reply), reply["boxes"]) == (["coffee"] * 3, [box])
+    assert (corners.subjects(reply)[0], reply["boxes"]) == ("coffee", [box])
+    # By that part, since two photos, which their ids choose, count as weak thumbs down.
+    hits = sorted(owner.get(f"{path}?limit=20")["results"], key=lambda h: -h["components"]["part"])
+    assert corners.subjects({"results": hits[:3]}) == ["coffee"] * 3
     assert owner.get(path) == reply
     lawn = box | {"x": 0.1, "y": 0.1}
     reply = owner.post(f"{path}feedback/", relevant=[photo], boxes=[lawn])

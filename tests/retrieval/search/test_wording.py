@@ -113,6 +113,21 @@ def test_text_in_a_photo_is_found_and_its_line_is_outlined(owner, named, setting
     assert text_index.backend().starting_with("7731") == []
 
 
+def test_a_page_with_the_word_leads_one_that_only_looks_as_if_it_had_it(owner):
+    lines = writing.prose(20, 6)
+    pages = {"guess": ["Sub TOTAL 12.50", *lines], "has": lines}
+    files = {name: writing.written(pages[name], (480, 640), 18) for name in pages}
+    shelf = owner.album({name: pictures.encoded(files[name]) for name in files})
+    guess, _ = owner.search(text="subtotal")["results"]
+    small_print = " ".join(lines)
+    with changing(shelf.values()):
+        texts = {shelf["guess"]: small_print, shelf["has"]: f"{small_print} subtotal"}
+        passages.set_picture_texts(texts)
+    first, second = owner.search(text="subtotal")["results"]
+    assert (first["photo"], second["photo"]) == (shelf["has"], guess["photo"])
+    assert second["score"] < guess["score"] - 0.05
+
+
 def test_the_word_as_typed_leads_its_plural(owner):
     album = owner.album()
     files = {"refund.jpg": pictures.jpeg("cat", 2), "refunds.jpg": pictures.jpeg("cat", 4)}
