@@ -14,7 +14,7 @@ def test_a_stage_a_clause_a_component_and_a_profile_are_one_file_and_one_line_ea
     files = {name: pictures.jpeg(name) for name in ("cat", "galaxies", "page")}
     album, photos = script.album(files)
     assert script.send("POST", "searches/", json={"dark": True}).status_code == 400
-    assert script.post("searches/", text="a cat", cutoff=True)["results"]
+    assert script.post("searches/", text="a tabby", cutoff=True)["results"]
     site.process.terminate()
     site.process.wait(30)
 
@@ -45,4 +45,4 @@ def test_a_stage_a_clause_a_component_and_a_profile_are_one_file_and_one_line_ea
 
         assert len(script.get(f"photos/{photos['cat']}/signature/")["components"]["tint"]) == 3
         assert script.post("searches/", examples=[photos["cat"]])["weights"]["tint"] > 0
-        assert not script.post("searches/", text="a cat", cutoff=True)["results"]
+        assert not script.post("searches/", text="a tabby", cutoff=True)["results"]
