@@ -1,6 +1,7 @@
 """A search's page, and the part of it that thumbs and scrolling fetch."""
 
 import json
+import math
 from dataclasses import astuple, dataclass
 from typing import Any
 
@@ -10,12 +11,13 @@ from django.shortcuts import render
 
 from gallery import access
 from gallery.api.common import Ids
-from gallery.models import Photo
+from gallery.models import Passage, Photo
 from gallery.views.forms import page_errors
 from gallery.views.grids import number
 from retrieval.api.searches import ChangeIn, FeedbackIn
 from retrieval.engine.components import COMPONENTS
 from retrieval.engine.parts import Box
+from retrieval.engine.ranking.best_part import PART
 from retrieval.engine.ranking.ranker import WHOLE_QUERY, Hit
 from retrieval.engine.ranking.weights import PRESETS
 from retrieval.engine.regions.segmentation import SIDE
@@ -68,7 +70,11 @@ class Tile:
         return json.dumps(self.mark.where and vars(self.mark.where))
 
     def _is_worth_pointing_at(self, box: Box) -> bool:
-        return self.hit.good and box.width * box.height < MOST_OUTLINED
+        """Not in a photo that matches as a whole, unless the box is a line of its text."""
+        earned = self.hit.components
+        is_text = any(each.label == Passage.Kind.PICTURE.label for each in self.mark.reasons)
+        is_whole = not is_text and earned.get("semantic", 0) > earned.get(PART, math.inf)
+        return self.hit.good and not is_whole and box.width * box.height < MOST_OUTLINED
 
     @property
     def outline_scale(self) -> str:

@@ -49,7 +49,10 @@ def test_words_find_a_small_thing_and_point_at_it(owner, corners):
 def test_a_photo_of_the_thing_goes_before_one_with_it_in_a_corner(owner, corners):
     owner.add(corners, {"cat-whole": pictures.jpeg("cat"), "coffee-whole": pictures.jpeg("coffee")})
     for thing in ("cat", "coffee"):
-        assert corners.names(owner.search(text=thing))[0] == f"{thing}-whole"
+        reply = owner.search(text=thing)
+        assert corners.names(reply)[0] == f"{thing}-whole"
+        first, second = owner.page(f"/search/{reply['id']}/").split('<li class="tile"')[1:3]
+        assert ('class="outline"' in first, 'class="outline"' in second) == (False, True)
 
 
 def test_a_box_finds_the_thing_in_it_and_not_its_surroundings(owner, corners):
