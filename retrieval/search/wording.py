@@ -24,6 +24,8 @@ Kind = Passage.Kind
 # A person wrote these to say what the photo is. The other kinds hold words by the way.
 DESCRIBING = (Kind.TITLE, Kind.CAPTION, Kind.TAG, Kind.PERSON)
 NAMING = (Kind.NAME, Kind.FOLDER, Kind.TITLE, Kind.TAG, Kind.PERSON)
+# As much as a photo that is mainly of the thing scores by its look.
+DESCRIBED = 1.5
 # A photo that shows the thing scores about 1, and must beat one that has its name on a sign.
 BY_THE_WAY = 0.5
 # What is left of that for a singular or plural of the word, and for a near spelling.
@@ -144,7 +146,7 @@ class Mentions:
             as_typed = _rows(self.draft, tuple((term,) for term in word.terms))
         counted = np.empty(0, int)
         for rows, gain, mention in (
-            (exact[described], worth, Mention.DESCRIBING),
+            (exact[described], worth * DESCRIBED, Mention.DESCRIBING),
             (as_typed, by_the_way, Mention.BY_THE_WAY),
             (exact, by_the_way * OTHER_FORM, Mention.BY_THE_WAY),
             (near, by_the_way * NEARLY, Mention.BY_THE_WAY),
