@@ -22,7 +22,8 @@ from gallery.batches import insert
 from gallery.importing import walking
 from gallery.importing.seen import Seen
 from gallery.models import Album, Folder, ImportItem, LinkedFile, Membership, Photo
-from gallery.organising import albums, browsing, following
+from gallery.organising import browsing, following
+from gallery.organising.listing import Listing
 from gallery.records.changes import changing_many
 from retrieval.folders import scans
 
@@ -75,7 +76,7 @@ def _scan(folder: Folder) -> None:
 def _browse(folder: Folder, path: str) -> None:
     assert folder.album
     browsing.subfolders(folder.album, path)
-    albums.Listing(folder.owner, folder.album, path).after(None)
+    Listing(folder.owner, folder.album, path).after(None)
 
 
 def _folder(root: Path, endings: list[str]) -> Folder:

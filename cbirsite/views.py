@@ -21,6 +21,7 @@ from gallery import access
 from gallery.api.common import Changed, Out
 from gallery.importing import reports
 from gallery.models import Photo
+from gallery.organising import marking
 from retrieval.analysis import steps
 from retrieval.store import model_cache
 
@@ -29,6 +30,7 @@ def page_frame(request: HttpRequest) -> dict[str, Any]:
     return {
         "model_state": model_cache.state(),
         "is_curator": SimpleLazyObject(lambda: access.is_curator(access.signed_in(request))),
+        "pick_count": SimpleLazyObject(lambda: marking.picks(access.signed_in(request)).count()),
     }
 
 

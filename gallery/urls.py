@@ -3,11 +3,13 @@ from django.urls import path
 
 from gallery import views
 from gallery.accounts import SETUP_PATH
-from gallery.api import accounts, albums, folders, imports, labels, photos, trash
+from gallery.api import accounts, albums, folders, imports, labels, marks, photos, trash
 
 API = [
     ("albums", albums.AlbumViewSet, "album"),
     ("photos", photos.PhotoViewSet, "photo"),
+    ("picks", marks.PickViewSet, "pick"),
+    ("favourites", marks.FavouriteViewSet, "favourite"),
     ("imports", imports.ImportViewSet, "import"),
     ("folders", folders.FolderViewSet, "folder"),
     ("trash", trash.TrashViewSet, "trash"),
@@ -25,6 +27,10 @@ urlpatterns = [
     path("imports/<int:pk>/banner/", views.albums.banner, name="import-banner"),
     path("photos/", views.photos.index, name="photos"),
     path("photos/<int:pk>/", views.photos.detail, name="photo"),
+    path("photos/<int:pk>/panel/", views.photos.panel, name="photo-panel"),
+    path("picks/", views.marks.picks, name="picks"),
+    path("favourites/", views.marks.favourites, name="favourites"),
+    path("compare/", views.marks.compare, name="compare"),
     path("trash/", views.photos.trash_page, name="trash"),
     path("account/", views.accounts.account, name="account"),
     path("people/", views.accounts.people, name="people"),

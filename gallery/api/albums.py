@@ -30,6 +30,7 @@ from gallery.importing.arrivals import Arrival
 from gallery.labelling import labels
 from gallery.models import Album, Import, ImportItem, Share
 from gallery.organising import albums, browsing, downloads, trash
+from gallery.organising.listing import Listing
 
 Outcome = ImportItem.Outcome
 
@@ -48,10 +49,22 @@ class AlbumOut(Out):
     name = serializers.CharField()
     owner = serializers.CharField(source="owner.username")
     counts = CountsOut(source="*")
+    description = serializers.CharField(allow_blank=True)
+    order = serializers.ChoiceField(Album.Order.values)
+    cover = serializers.IntegerField(allow_null=True, help_text="The chosen photo, or the oldest.")
 
 
 class AlbumIn(In):
     name = serializers.CharField(max_length=limits.NAME_LENGTH)
+
+
+class AlbumChangeIn(In):
+    name = serializers.CharField(max_length=limits.NAME_LENGTH, required=False)
+    description = serializers.CharField(
+        max_length=limits.DESCRIPTION_LENGTH, allow_blank=True, required=False
+    )
+    order = serializers.ChoiceField(Album.Order.values, required=False)
+    cover = Id(required=False, allow_null=True, help_text="One of its photos.")
 
 
 class SubfolderIn(In):
@@ -135,23 +148,39 @@ class AlbumViewSet(common.ViewSet):
     def list(self, request: Request) -> Response:
         """Your albums, and those shared with you."""
         return paged(
-            request, access.albums(access.signed_in(request)).select_related("owner"), AlbumOut
+            request, albums.with_covers(access.albums(access.signed_in(request))), AlbumOut
         )
 
     @extend_schema(request=AlbumIn, responses={201: AlbumOut})
     def create(self, request: Request) -> Response:
-        album = Album.objects.create(owner=access.signed_in(request), **AlbumIn.read(request.data))
-        return Response(AlbumOut(album).data, status=201)
+        user = access.signed_in(request)
+        album = Album.objects.create(owner=user, **AlbumIn.read(request.data))
+        return album_reply(user, album.pk, status=201)
 
     @extend_schema(responses=AlbumOut)
     def retrieve(self, request: Request, pk: int) -> Response:
-        return Response(AlbumOut(access.album(access.signed_in(request), pk)).data)
+        return album_reply(access.signed_in(request), pk)
 
-    @extend_schema(request=AlbumIn, responses=AlbumOut)
+    @extend_schema(request=AlbumChangeIn, responses=AlbumOut)
     def partial_update(self, request: Request, pk: int) -> Response:
-        """Rename it."""
         album = access.album(access.signed_in(request), pk, "own")
-        Album.objects.filter(pk=album.pk).update(**AlbumIn.read(request.data))
+        body = AlbumChangeIn.read(request.data)
+        if "cover" in body:
+            body["chosen_cover"] = cover = body.pop("cover")
+            if cover and not album.memberships.filter(photo=cover, photo__trashed_at=None).exists():
+                raise serializers.ValidationError({"cover": "That photo is not in the album."})
+        if order := body.pop("order", None):
+            albums.set_order(album, order)
+        Album.objects.filter(pk=album.pk).update(**body)
+        return self.retrieve(request, pk)
+
+    @extend_schema(request=common.ArrangeIn, responses=AlbumOut)
+    @action(detail=True, methods=["post"])
+    def arrange(self, request: Request, pk: int) -> Response:
+        """Move some of its photos, in the order given. It is then in order by hand."""
+        album = access.album(access.signed_in(request), pk, "edit")
+        body = common.ArrangeIn.read(request.data)
+        albums.arrange(album, body["photos"], body.get("before"))
         return self.retrieve(request, pk)
 
     @extend_schema(responses={204: None})
@@ -163,9 +192,11 @@ class AlbumViewSet(common.ViewSet):
     @extend_schema(parameters=[photos.PlaceIn, SubfolderIn], responses=page_of(photos.PhotoOut))
     @action(detail=True)
     def photos(self, request: Request, pk: int) -> Response:
-        """Newest first."""
-        album = access.album(access.signed_in(request), pk)
-        return photos.listing(request, album, **SubfolderIn.read(request.query_params))
+        """In the album's `order`."""
+        album = access.album(user := access.signed_in(request), pk)
+        return photos.listed(
+            request, Listing(user, album, **SubfolderIn.read(request.query_params))
+        )
 
     @extend_schema(parameters=[SubfolderIn], responses=page_of(SubfolderOut))
     @action(detail=True)
@@ -247,16 +278,17 @@ class AlbumViewSet(common.ViewSet):
     @extend_schema(parameters=[common.WithSidecars], responses=binary(common.ZIP))
     @action(detail=True)
     def download(self, request: Request, pk: int) -> StreamingHttpResponse:
-        """All originals as a zip."""
+        """All originals as a zip. In an order by hand, their names are numbered."""
         album = access.album(user := access.signed_in(request), pk)
+        is_by_hand = album.order == Album.Order.BY_HAND
         ids = list(
             album.memberships.filter(photo__trashed_at=None)
-            .order_by("photo")
+            .order_by(*["position"] * is_by_hand, "photo")
             .values_list("photo", flat=True)
         )
         options = common.WithSidecars.read(request.query_params)
         return common.attachment(
-            downloads.zipped(user, ids, **options),
+            downloads.zipped(user, ids, numbered=is_by_hand, **options),
             f"{album.name.replace('/', '_')}.zip",
             common.ZIP,
         )
@@ -291,7 +323,12 @@ class AlbumViewSet(common.ViewSet):
 def collected(user: User, destination: dict[str, Any], photo_ids: Collection[int]) -> Response:
     with albums.destination(user, destination.get("album"), destination.get("name", "")) as album:
         albums.add(user, album, photo_ids)
-    return Response(AlbumOut(access.album(user, album.pk)).data)
+    return album_reply(user, album.pk)
+
+
+def album_reply(user: User, album_id: int, status: int = 200) -> Response:
+    album = albums.with_covers(access.albums(user)).filter(pk=album_id).first()
+    return Response(AlbumOut(album or access.album(user, album_id)).data, status)
 
 
 def _arrival(arrival: Arrival) -> dict[str, object]:

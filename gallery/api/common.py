@@ -69,6 +69,15 @@ class PhotoIds(In):
     photos = Ids(allow_empty=False)
 
 
+class ArrangeIn(PhotoIds):
+    before = Id(required=False, allow_null=True, help_text="A photo. Without one, to the end.")
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if attrs.get("before") in attrs["photos"]:
+            raise serializers.ValidationError({"before": "That is one of the photos to move."})
+        return attrs
+
+
 class WithSidecars(In):
     sidecars = serializers.BooleanField(
         default=False, help_text="Add an XMP file for each photo, with all that is said of it."
@@ -142,13 +151,11 @@ def binary(*media_types: str) -> Mapping[tuple[int, str], OpenApiTypes]:
     return {(200, media_type): OpenApiTypes.BINARY for media_type in media_types}
 
 
-def picture(content: bytes, media_type: str = JPEG) -> HttpResponse:
-    # Not for long, since who may see a photo can change.
-    return HttpResponse(
-        content,
-        content_type=media_type,
-        headers={"Cache-Control": "private, max-age=3600", "Vary": "Authorization"},
-    )
+def picture(content: bytes, media_type: str = JPEG, is_versioned: bool = False) -> HttpResponse:
+    """Not kept for long, since a file can be edited, unless its URL changes when it is."""
+    life = f"max-age={30 * 24 * 3600}, immutable" if is_versioned else "max-age=3600"
+    headers = {"Cache-Control": f"private, {life}", "Vary": "Authorization"}
+    return HttpResponse(content, content_type=media_type, headers=headers)
 
 
 def attachment(chunks: Iterable[bytes], name: str, media_type: str) -> StreamingHttpResponse:

@@ -6,13 +6,14 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from gallery import access
+from gallery import access, limits
 from gallery.api import common, descriptions
 from gallery.api.common import After, Changed, PhotoIds, binary, page_of
 from gallery.api.descriptions import DescriptionIn, DescriptionOut, names_field
 from gallery.media import files, handouts
-from gallery.models import Album, Photo
-from gallery.organising import albums, downloads, trash
+from gallery.models import Photo
+from gallery.organising import downloads, trash
+from gallery.organising.listing import Listing
 from gallery.records import naming
 
 
@@ -39,9 +40,25 @@ class PhotoWithLinks(PhotoOut):
     tags = serializers.SerializerMethodField()
     albums = serializers.SerializerMethodField()
     categories = serializers.SerializerMethodField(help_text="Those that a curator has confirmed.")
+    picked = serializers.SerializerMethodField()
+    favourite = serializers.SerializerMethodField()
 
     class Meta(PhotoOut.Meta):
-        fields = [*PhotoOut.Meta.fields, "damaged", "tags", "albums", "categories"]
+        fields = [
+            *PhotoOut.Meta.fields,
+            "damaged",
+            "tags",
+            "albums",
+            "categories",
+            "picked",
+            "favourite",
+        ]
+
+    def get_picked(self, photo: Photo) -> bool:
+        return photo.picks.filter(user=self.context["user"]).exists()
+
+    def get_favourite(self, photo: Photo) -> bool:
+        return photo.favourites.filter(user=self.context["user"]).exists()
 
     def get_tags(self, photo: Photo) -> list[str]:
         return list(photo.tags.order_by("pk").values_list("name", flat=True))
@@ -82,19 +99,21 @@ class PhotosDownloadIn(PhotoIds, common.WithSidecars):
 
 class PlaceIn(After):
     moment = serializers.DateTimeField(required=False, help_text="`next` sets this too.")
+    position = serializers.IntegerField(
+        min_value=0, max_value=2**53, required=False, help_text="Or this, in an order by hand."
+    )
 
 
-def listing(request: Request, album: Album | None, folder: str = "") -> Response:
-    photos = albums.Listing(access.signed_in(request), album, folder)
+def listed(request: Request, photos: Listing) -> Response:
     found = photos.after(photos.anchor(**PlaceIn.read(request.query_params)), common.PAGE + 1)
-    return common.page_reply(request, found, PhotoOut, "moment")
+    return common.page_reply(request, found, PhotoOut, photos.key)
 
 
 class PhotoViewSet(common.ViewSet):
     @extend_schema(parameters=[PlaceIn], responses=page_of(PhotoOut))
     def list(self, request: Request) -> Response:
         """Your own photos, newest first."""
-        return listing(request, None)
+        return listed(request, Listing(access.signed_in(request)))
 
     @extend_schema(responses=PhotoDetailOut)
     def retrieve(self, request: Request, pk: int) -> Response:
@@ -124,17 +143,26 @@ class PhotoViewSet(common.ViewSet):
     @action(detail=True)
     def thumbnail(self, request: Request, pk: int) -> HttpResponse:
         """Upright and uncropped, about 360 pixels on its shorter side."""
-        return common.picture(
-            files.rendition(access.photo(access.signed_in(request), pk), "thumbnails")
-        )
+        return _rendition(request, pk, "thumbnails")
+
+    @extend_schema(responses=binary(common.JPEG))
+    @action(detail=True)
+    def sharp(self, request: Request, pk: int) -> HttpResponse:
+        """As the thumbnail, at 720 pixels."""
+        return _rendition(request, pk, "sharp")
 
     @extend_schema(responses=binary(common.JPEG))
     @action(detail=True)
     def preview(self, request: Request, pk: int) -> HttpResponse:
         """As the thumbnail, at 1,440 pixels."""
-        return common.picture(
-            files.rendition(access.photo(access.signed_in(request), pk), "previews")
-        )
+        return _rendition(request, pk, "previews")
+
+    @extend_schema(responses=binary(common.JPEG))
+    @action(detail=True)
+    def full(self, request: Request, pk: int) -> HttpResponse:
+        """As the thumbnail, with all the original's detail up to 12,000 pixels."""
+        photo = access.photo(access.signed_in(request), pk)
+        return common.picture(files.jpeg_within(photo, limits.JPEG_SIDE))
 
     @extend_schema(responses=binary("image/*"))
     @action(detail=True)
@@ -193,3 +221,13 @@ class PhotoViewSet(common.ViewSet):
         user, body = access.signed_in(request), PhotosDownloadIn.read(request.data)
         zipped = downloads.zipped(user, access.checked_ids(user, body["photos"]), body["sidecars"])
         return common.attachment(zipped, "photos.zip", common.ZIP)
+
+
+def _rendition(request: Request, pk: int, kind: files.Rendition) -> HttpResponse:
+    photo = access.photo(access.signed_in(request), pk)
+    kept = files.kept(photo, kind)
+    jpeg = kept or files.rendition(photo, kind)
+    # While an original is offline, its thumbnail stands in for the larger ones.
+    is_final = bool(kept or files.kept(photo, kind))
+    is_versioned = request.query_params.get("v") == photo.sha256[:8]
+    return common.picture(jpeg, is_versioned=is_versioned and is_final)

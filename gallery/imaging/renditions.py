@@ -15,6 +15,8 @@ from gallery.imaging.opening import open_photo
 
 # Just under an eighth of a 12-megapixel photo, which JPEG decodes five times faster than in full.
 THUMBNAIL_SIDES = (360, 1440)
+# For a tile on a screen with two or three pixels to the point.
+SHARP_SIDES = (720, 2880)
 PREVIEW_SIDES = (1440, 4096)
 # The encoder's input is 224 pixels square, so it loses nothing by reading the working JPEG.
 WORKING_SIDES = (224, 896)
@@ -47,8 +49,8 @@ def render(file: IO[bytes]) -> Renditions:
     return Renditions(facts, encode(picture, quality=82), working_jpeg(picture))
 
 
-def render_preview(file: IO[bytes]) -> bytes:
-    return encode(picture_within(file, PREVIEW_SIDES), quality=86)
+def render_within(file: IO[bytes], sides: Size, quality: int = 86) -> bytes:
+    return encode(picture_within(file, sides), quality=quality)
 
 
 def picture_within(file: IO[bytes], sides: Size) -> Image.Image:

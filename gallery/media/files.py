@@ -26,8 +26,14 @@ from gallery.records.changes import changing
 from gallery.storage import ORIGINALS
 
 Fault = Literal["", "missing", "damaged"]
-Rendition = Literal["thumbnails", "working", "previews"]
+Rendition = Literal["thumbnails", "working", "sharp", "previews"]
 FOLDERS = (ORIGINALS, *get_args(Rendition))
+# Made when first asked for: their sides, and their quality.
+ON_DEMAND: dict[Rendition, tuple[tuple[int, int], int]] = {
+    "sharp": (renditions.SHARP_SIDES, 78),
+    "previews": (renditions.PREVIEW_SIDES, 86),
+}
+PRINT_QUALITY = 92
 # Files looked at side by side, since a bucket takes a round trip for each.
 CHECKERS = 8
 
@@ -147,10 +153,10 @@ def rendition(photo: Photo, kind: Rendition) -> bytes:
     if photo.status == Status.FAILED and photo.error not in {OFFLINE, MISSING}:
         raise UnreadableError(photo.error)  # Each further try could take minutes.
     jpegs: dict[Rendition, bytes]
-    if kind == "previews":
+    if kind in ON_DEMAND:
         try:
             with open_original(photo) as original:
-                jpegs = {kind: decoder.run(renditions.render_preview, original)}
+                jpegs = {kind: decoder.run(renditions.render_within, original, *ON_DEMAND[kind])}
         except (OfflineError, UnreadableError):
             return rendition(photo, "thumbnails")
     else:
@@ -164,6 +170,12 @@ def rendition(photo: Photo, kind: Rendition) -> bytes:
             raise
     erase_unclaimed([photo.key])  # It may have been erased while it was decoded.
     return jpegs[kind]
+
+
+def jpeg_within(photo: Photo, longest: int) -> bytes:
+    """From the original, never enlarged, and not kept."""
+    with open_original(photo) as original:
+        return decoder.run(renditions.render_within, original, (longest, longest), PRINT_QUALITY)
 
 
 def erase(key: str) -> None:

@@ -37,3 +37,9 @@ def of(photo: Photo, with_location: bool) -> Handout:
             io.BytesIO(stripped.content), f"{PurePosixPath(whole.name).stem}.jpg", "image/jpeg"
         )
     return Handout(io.BytesIO(stripped.content), whole.name, whole.media_type)
+
+
+def as_jpeg(photo: Photo, longest: int) -> Handout:
+    """It carries no metadata."""
+    jpeg = io.BytesIO(files.jpeg_within(photo, longest))
+    return Handout(jpeg, f"{PurePosixPath(photo.filename).stem}.jpg", "image/jpeg")

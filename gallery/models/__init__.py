@@ -4,6 +4,7 @@ from gallery.models.descriptions import Description, Sidecar
 from gallery.models.folders import Folder, SeenFile, SubfolderAlbum
 from gallery.models.imports import Import, ImportItem, LinkedFile
 from gallery.models.labels import Category, Label, LabelAction, Proposal
+from gallery.models.marks import Favourite, Pick
 from gallery.models.passages import Passage
 from gallery.models.photos import Erasure, Photo, Tag
 from gallery.models.tokens import ApiToken, PasswordLink
@@ -17,6 +18,7 @@ __all__ = [
     "Departure",
     "Description",
     "Erasure",
+    "Favourite",
     "Folder",
     "Import",
     "ImportItem",
@@ -27,6 +29,7 @@ __all__ = [
     "Passage",
     "PasswordLink",
     "Photo",
+    "Pick",
     "Proposal",
     "SeenFile",
     "Share",

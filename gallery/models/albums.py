@@ -8,8 +8,19 @@ from gallery.text import storable
 
 
 class Album(models.Model):
+    class Order(models.TextChoices):
+        NEWEST = "newest", "Newest first"
+        OLDEST = "oldest", "Oldest first"
+        BY_HAND = "by_hand", "By hand"
+
     owner = models.ForeignKey(User, models.CASCADE)
     name = models.CharField(max_length=limits.NAME_LENGTH)
+    description = models.TextField(blank=True, db_default="")
+    # It serves only while it is in the album, and out of the trash.
+    chosen_cover = models.ForeignKey(Photo, models.SET_NULL, null=True, related_name="+")
+    order = models.CharField(max_length=7, choices=Order, default=Order.NEWEST, db_default="newest")
+    # It has been in order by hand, so its positions are someone's work.
+    is_arranged = models.BooleanField(default=False, db_default=False)
     # A digest of the path of the folder that it was named after, which outlasts a new name.
     folder = models.CharField(max_length=64, blank=True, editable=False)
     created_at = models.DateTimeField(auto_now_add=True)
@@ -41,12 +52,16 @@ class Membership(models.Model):
     album = models.ForeignKey(Album, models.CASCADE, related_name="memberships", db_index=False)
     photo = models.ForeignKey(Photo, models.CASCADE, related_name="memberships")
     moment = models.DateTimeField()  # the photo's, so that one index pages an album
+    position = models.BigIntegerField(db_default=0)  # in the order by hand
     # Only until the photo's own album is restored.
     sheltered = models.BooleanField(default=False)
 
     class Meta:
         constraints = [models.UniqueConstraint("album", "photo", name="one_membership")]
-        indexes = [models.Index(fields=["album", "moment", "photo"], name="album_by_moment")]
+        indexes = [
+            models.Index(fields=["album", "moment", "photo"], name="album_by_moment"),
+            models.Index(fields=["album", "position", "photo"], name="album_by_position"),
+        ]
 
 
 class Departure(models.Model):

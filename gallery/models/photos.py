@@ -63,6 +63,9 @@ class Photo(Job):
     # Past restoring; its files and rows are being removed.
     erasing = models.BooleanField(default=False)
 
+    # In the album that it was listed from, if that is in order by hand.
+    position: int | None = None
+
     class Meta:
         indexes = [
             models.Index(fields=["owner", "moment", "id"], name="photo_by_moment"),

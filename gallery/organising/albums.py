@@ -1,43 +1,38 @@
-"""Putting photos in albums, taking them out, and paging through them."""
+"""Putting photos in albums, taking them out, and arranging them."""
 
 import hashlib
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from datetime import datetime
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
 
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.db.models import OuterRef, QuerySet, Subquery
+from django.db.models.functions import Coalesce
 from django.http import Http404
 
 from gallery import access, accounts
-from gallery.batches import among, batches, in_order
+from gallery.batches import among, batches
 from gallery.imaging.opening import UnreadableError
 from gallery.importing import intake, sources
 from gallery.importing.sources import Incoming
 from gallery.media import files, handouts
 from gallery.models import Album, Import, Membership, Photo, Share
 from gallery.models.jobs import Status
-from gallery.organising import browsing
-from gallery.records import placement
+from gallery.records import placement, positions
 from gallery.records.changes import changing
-
-PAGE = 120
-Rows = TypeVar("Rows", bound=QuerySet[Any])
 
 
 def with_covers(albums: QuerySet[Album]) -> QuerySet[Album]:
     shown = Membership.objects.filter(album=OuterRef("pk"), photo__trashed_at=None)
-    oldest = (
-        shown.exclude(photo__status=Status.FAILED)
-        .order_by("moment", "photo_id")
-        .values("photo")[:1]
+    shown = shown.exclude(photo__status=Status.FAILED)
+    chosen = shown.filter(photo=OuterRef("chosen_cover")).values("photo")
+    oldest = shown.order_by("moment", "photo_id").values("photo")[:1]
+    return albums.select_related("owner").annotate(
+        cover=Coalesce(Subquery(chosen), Subquery(oldest))
     )
-    return albums.select_related("owner").annotate(cover=Subquery(oldest))
 
 
 def for_folder(owner: User, folder: Path, name: str | None, or_namesake: bool = True) -> Album:
@@ -62,8 +57,12 @@ def for_folder(owner: User, folder: Path, name: str | None, or_namesake: bool = 
     return album
 
 
-def add(user: User, album: Album, photo_ids: Collection[int]) -> None:
-    """Another owner's photos are copied, since an album holds only its owner's."""
+def add(user: User, album: Album, photo_ids: Collection[int]) -> list[int]:
+    """Another owner's photos are copied, since an album holds only its owner's.
+
+    Returns the ids that they have there, in the order given.
+    """
+    copies = {}
     photos = among(Photo.objects.all(), photo_ids)
     _check_places(user, album, [photo for photo in photos if photo.owner_id == album.owner_id])
     for batch in batches(photo.pk for photo in photos if photo.owner_id == album.owner_id):
@@ -78,6 +77,28 @@ def add(user: User, album: Album, photo_ids: Collection[int]) -> None:
         if refused := [each.item for each in arrivals if not each.item.photo]:
             reasons = [f"{item.path} was not copied. {item.reason}" for item in refused[:10]]
             raise ValidationError({"photos": reasons})
+        copies = {each.incoming.copy_of: each.item.photo_id for each in arrivals}
+    return list(dict.fromkeys(copies.get(photo) or photo for photo in photo_ids))
+
+
+def set_order(album: Album, order: str) -> None:
+    """The first order by hand starts from the one that the album had."""
+    with changing():
+        album.refresh_from_db()
+        if order == Album.Order.BY_HAND and not album.is_arranged:
+            sign = "-" if album.order == Album.Order.NEWEST else ""
+            members = album.memberships.order_by(f"{sign}moment", f"{sign}photo_id")
+            positions.number(members, list(members.values_list("pk", flat=True)))
+            album.is_arranged = True
+        album.order = order
+        album.save(update_fields=["order", "is_arranged"])
+
+
+def arrange(album: Album, photo_ids: Sequence[int], before: int | None = None) -> None:
+    """This puts it in order by hand."""
+    set_order(album, Album.Order.BY_HAND)
+    with changing():
+        positions.move(album.memberships.all(), photo_ids, before)
 
 
 @contextmanager
@@ -118,47 +139,6 @@ def share(album: Album, username: str, role: str, shows_places: bool | None = No
         Share.objects.update_or_create(album=album, user=user, defaults=given)
     else:
         album.shares.filter(user=user).delete()
-
-
-@dataclass(frozen=True)
-class Listing:
-    """An album's photos, or all of a user's own, newest first. Any page is as quick as the
-    first.
-    """
-
-    user: User
-    album: Album | None = None
-    folder: str = ""  # of the album; a page of it costs more as the folder grows
-
-    def anchor(self, after: int | None = None, moment: datetime | None = None) -> Photo | None:
-        """Where an earlier page ended. With its `moment`, that photo need no longer exist."""
-        if after is None:
-            return None
-        if moment:
-            return Photo(pk=after, moment=moment)
-        own = Photo.objects.filter(pk=after, owner=self.user).first()
-        return own or access.photo(self.user, after)
-
-    def after(self, photo: Photo | None, count: int = PAGE, backwards: bool = False) -> list[Photo]:
-        start = (photo.moment, photo.pk) if photo else None
-        if self.album is None:
-            own = Photo.objects.filter(owner=self.user, trashed_at=None)
-            return list(_from(own, "id", start, backwards)[:count])
-        if self.folder:
-            below = browsing.photos_in(self.album, self.folder)
-            # Only ids are sorted, since whole rows take several times as long.
-            ids = _from(below, "id", start, backwards).values_list("pk", flat=True)[:count]
-            return list(in_order(Photo, ids))
-        members = self.album.memberships.filter(photo__trashed_at=None).select_related("photo")
-        return [member.photo for member in _from(members, "photo_id", start, backwards)[:count]]
-
-
-def _from(rows: Rows, id_field: str, start: tuple[datetime, int] | None, backwards: bool) -> Rows:
-    onwards, sign = ("gte", "") if backwards else ("lte", "-")
-    if start:
-        passed = {"moment": start[0], f"{id_field}__{'lte' if backwards else 'gte'}": start[1]}
-        rows = rows.filter(**{f"moment__{onwards}": start[0]}).exclude(**passed)
-    return rows.order_by(f"{sign}moment", f"{sign}{id_field}")
 
 
 def _check_places(user: User, album: Album, photos: list[Photo]) -> None:

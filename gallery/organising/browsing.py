@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from django.db import connection
-from django.db.models import Count, Q, QuerySet, Value
+from django.db.models import Count, Max, Q, QuerySet, Value
 from django.db.models.functions import StrIndex, Substr
 
 from gallery.models import Album, Photo
@@ -14,6 +14,7 @@ class Place(NamedTuple):
     name: str
     path: str
     photos: int = 0  # in it and below it
+    cover: int = 0
 
 
 def photos_in(album: Album, folder: str) -> QuerySet[Photo]:
@@ -47,8 +48,8 @@ def children(album: Album, folder: str) -> list[Place]:
     # With its slash, so that a file which lies in the folder itself gives nothing.
     heads = photos_in(album, folder).values_list(Substr(rest, 1, StrIndex(rest, Value("/"))))
     places = [
-        Place(name, start + name, count)
-        for head, count in heads.annotate(count=Count("pk"))
+        Place(name, start + name, count, cover)
+        for head, count, cover in heads.annotate(count=Count("pk"), cover=Max("pk"))
         if (name := head[:-1])
     ]
     return sorted(places, key=lambda place: (fold(place.name), place.name))

@@ -1,4 +1,4 @@
-"""Originals as a zip that is made while it is sent."""
+"""Photos as a zip that is made while it is sent."""
 
 import io
 from collections.abc import Collection, Iterable, Iterator
@@ -23,26 +23,34 @@ from gallery.records import describing
 OFFLINE_LIST = "offline-photos.txt"
 
 
-def zipped(user: User, photo_ids: Collection[int], sidecars: bool = False) -> Iterator[bytes]:
+def zipped(
+    user: User,
+    photo_ids: Collection[int],
+    sidecars: bool = False,
+    size: int | None = None,
+    numbered: bool = False,
+) -> Iterator[bytes]:
+    """With a `size`, as JPEGs of that longer side. `numbered` names sort in the order given."""
     archive, offline, withdrawn = ZipStream(), [], len(photo_ids)
     numbers = {OFFLINE_LIST: count(2)}
     for photo in while_visible(user, photo_ids):
         withdrawn -= 1
         with_location = access.sees_place(user, photo)
         try:
-            handout = handouts.of(photo, with_location)
+            handout = handouts.as_jpeg(photo, size) if size else handouts.of(photo, with_location)
         except (files.OfflineError, UnreadableError):
             offline.append(photo.filename)
             continue
-        first = name = handout.name.replace("\\", "_").strip(". ") or "photo"
+        place = f"{len(photo_ids) - withdrawn:0{max(len(str(len(photo_ids))), 3)}} " * numbered
+        first = name = place + (handout.name.replace("\\", "_").strip(". ") or "photo")
         while name.casefold() in numbers:
             path = PurePosixPath(first)
             name = f"{path.stem} ({next(numbers[first.casefold()])}){path.suffix}"
         numbers[name.casefold()] = count(2)
         with handout.file as original:
-            size = original.seek(0, io.SEEK_END)
+            length = original.seek(0, io.SEEK_END)
             original.seek(0)
-            archive.add(iter(partial(original.read, 2**18), b""), name, size=size)
+            archive.add(iter(partial(original.read, 2**18), b""), name, size=length)
             if sidecars:
                 archive.add(sidecar(photo, with_location), f"{name}.xmp")
             yield from archive.all_files()

@@ -9,14 +9,17 @@ from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from gallery.models import Album, Departure, Membership, Photo
+from gallery.records import positions
 
 TrashedFor = Photo.TrashedFor
 
 
 def join(album: Album, photos: Iterable[Photo], sheltered: bool = False) -> None:
     members = [
-        Membership(album=album, photo=photo, moment=photo.moment, sheltered=sheltered)
-        for photo in photos
+        Membership(
+            album=album, photo=photo, moment=photo.moment, position=position, sheltered=sheltered
+        )
+        for position, photo in enumerate(photos, positions.after_last(album.memberships.all()))
     ]
     Membership.objects.bulk_create(
         members,

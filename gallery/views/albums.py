@@ -7,8 +7,9 @@ from django.shortcuts import render
 from gallery import access
 from gallery.api.albums import SubfolderIn
 from gallery.importing import reports
-from gallery.models import Import
+from gallery.models import Album, Import
 from gallery.organising import albums, browsing
+from gallery.organising.listing import Listing
 from gallery.views.forms import page_errors
 from gallery.views.grids import grid_page, number, numbers
 
@@ -30,14 +31,16 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
         folder = SubfolderIn.read(request.GET)["folder"]
     return grid_page(
         request,
-        albums.Listing(user, album, folder),
+        Listing(user, album, folder),
         "gallery/album.html",
         trail=browsing.trail(folder),
         # Called only by the whole page, and not for each further set of tiles.
         subfolders=lambda: browsing.subfolders(album, folder),
         folder_total=browsing.photos_in(album, folder).count,
+        orders=Album.Order.choices,
         owned=album.owner_id == user.pk,
-        editable=access.albums(user, "edit").filter(pk=pk).exists,
+        editable=(editable := access.albums(user, "edit").filter(pk=pk).exists),
+        can_arrange=album.order == Album.Order.BY_HAND and editable(),
         neighbours=access.albums(user, "edit")
         .filter(owner=album.owner_id)
         .exclude(pk=pk)

@@ -6,7 +6,7 @@ from django.shortcuts import render
 
 from gallery import access
 from gallery.api.photos import PlaceIn
-from gallery.organising import albums
+from gallery.organising.listing import PAGE, Listing
 from gallery.views.forms import page_errors
 
 
@@ -27,17 +27,18 @@ def is_fragment(request: HttpRequest) -> bool:
 
 
 def grid_page(
-    request: HttpRequest, listing: albums.Listing, template: str, **context: Any
+    request: HttpRequest, listing: Listing, template: str, **context: Any
 ) -> HttpResponse:
     """The page, or as the user scrolls, its next tiles."""
     with page_errors():
         start = listing.anchor(**PlaceIn.read(request.GET))
-    photos = listing.after(start, albums.PAGE + 1)
+    photos = listing.after(start, PAGE + 1)
     context |= {
         "album": listing.album,
         "folder": listing.folder,
-        "photos": photos[: albums.PAGE],
-        "more": len(photos) > albums.PAGE,
+        "is_by_hand": listing.key == "position",
+        "photos": photos[:PAGE],
+        "more": len(photos) > PAGE,
     }
     if is_fragment(request):
         return render(request, "gallery/_tiles.html", context)

@@ -19,6 +19,8 @@ from gallery.api.labels import CategoryIn, CategoryOut
 from gallery.organising import downloads
 from retrieval import limits
 from retrieval.api.query import QueryIn, RankingIn, language_of, read_query
+from retrieval.api.timeline import NamedGroupOut
+from retrieval.browsing import groups
 from retrieval.engine.parts import Box
 from retrieval.engine.ranking.ranker import Hit
 from retrieval.models import Search
@@ -101,6 +103,7 @@ class SearchOut(Out):
         many=True, help_text="Its parts that a sentence can give, but words."
     )
     weights = serializers.DictField(child=serializers.FloatField())
+    lesson = serializers.CharField(allow_blank=True, help_text="What the thumbs have taught.")
     results = HitOut(many=True)
     relevant = Ids()
     irrelevant = Ids()
@@ -110,6 +113,14 @@ class SearchOut(Out):
         many=True, help_text="If nothing matches: the parts without which something would."
     )
     next = serializers.URLField(allow_null=True)
+
+
+class SpreadOut(Out):
+    count = serializers.IntegerField(help_text="Of the good matches.")
+    is_complete = serializers.BooleanField(help_text="False if only the best were counted.")
+    groups = serializers.DictField(
+        child=NamedGroupOut(many=True), help_text="By `when`, `place`, `people` and `albums`."
+    )
 
 
 class PageIn(In):
@@ -181,6 +192,7 @@ def reply(
         "query": found.visible_query().as_api(),
         "understood": found.query.understood(found.draft.user),
         "weights": found.weights,
+        "lesson": found.lesson,
         "results": [vars(hit) | _shown(marks[hit.photo]) for hit in hits],
         "relevant": [photo for photo, up in found.thumbs.items() if up],
         "irrelevant": [photo for photo, up in found.thumbs.items() if not up],
@@ -275,6 +287,13 @@ class SearchViewSet(common.ViewSet):
         user = access.signed_in(request)
         found = history.results(user, search := history.get(user, pk))
         return Response(reply(search, found, found.ranker.worth_judging(found.query.ranking.limit)))
+
+    @extend_schema(responses=SpreadOut)
+    @action(detail=True)
+    def spread(self, request: Request, pk: int) -> Response:
+        """How its good matches spread over years, places, people and albums."""
+        user = access.signed_in(request)
+        return Response(SpreadOut(groups.spread(history.results(user, history.get(user, pk)))).data)
 
     @extend_schema(request=CollectIn, responses=AlbumOut)
     @action(detail=True, methods=["post"])

@@ -39,7 +39,7 @@ class Lexicon:
 
     def known(self, kind: str) -> Mask:
         """The photos of which the user may know that."""
-        return self._placed if kind == "place" else self._visible
+        return self._placed if kind in {"place", "area"} else self._visible
 
     def spellings(self, kind: str, codes: Iterable[int]) -> list[str]:
         """Of those that some photo has."""

@@ -12,7 +12,7 @@ from gallery.models import Photo
 from retrieval.engine.arrays import Mask
 from retrieval.engine.parts import Box
 from retrieval.engine.ranking.ranker import Hit, Ranker
-from retrieval.search import planning
+from retrieval.search import lessons, planning
 from retrieval.search.clause import Clause
 from retrieval.search.clauses.albums import Albums
 from retrieval.search.clauses.words import Words
@@ -48,6 +48,12 @@ class Results:
         self.notices = [notice for terms in self.draft.terms for notice in terms.notices]
         self.thumbs = self.draft.thumbs
         self.weights = self.ranker.weights
+
+    @property
+    def lesson(self) -> str:
+        """Empty until there are thumbs."""
+        has_part = self.ranker.shared_part is not None
+        return lessons.in_words(self.weights, has_part) if self.thumbs else ""
 
     def page(self, offset: int, limit: int) -> Page:
         stop = offset + limit + 1

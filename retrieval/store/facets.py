@@ -10,8 +10,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from django.db.models import QuerySet, TextField
-from django.db.models.functions import Cast, Substr
+from django.db.models import F, IntegerField, QuerySet, TextField
+from django.db.models.functions import Cast, Round, Substr
 from numpy.typing import NDArray
 
 from gallery.batches import among
@@ -21,6 +21,9 @@ from retrieval.engine.arrays import Ints, Mask
 from retrieval.engine.once import once
 from retrieval.store import caches
 from retrieval.store.snapshots import Snapshot
+
+AREAS_A_DEGREE = 10
+AREAS_AROUND = 4000  # more than there are
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,20 @@ def _days() -> QuerySet[Any]:
     return Photo.objects.exclude(taken_at=None).annotate(day=day)
 
 
+def _areas() -> QuerySet[Any]:
+    """A position to the nearest tenth of a degree, as one number."""
+    north, east = (Round(F(name) * AREAS_A_DEGREE) for name in ("latitude", "longitude"))
+    area = Cast(
+        (north + 90 * AREAS_A_DEGREE) * AREAS_AROUND + east + AREAS_AROUND // 2, IntegerField()
+    )
+    return Description.objects.exclude(latitude=None).annotate(area=area)
+
+
+def position_of(area: str) -> tuple[float, float]:
+    north, east = divmod(int(area), AREAS_AROUND)
+    return north / AREAS_A_DEGREE - 90, (east - AREAS_AROUND // 2) / AREAS_A_DEGREE
+
+
 SOURCES = {
     "person": _Source(lambda: Description.objects.exclude(people=[]), "people", set),
     "tag": _Source(Tag.objects.all, "name"),
@@ -45,6 +62,7 @@ SOURCES = {
     "camera": _Source(lambda: Photo.objects.exclude(camera=""), "camera"),
     "rating": _Source(lambda: Description.objects.exclude(rating=None), "rating"),
     "day": _Source(_days, "day"),
+    "area": _Source(_areas, "area"),
 }
 
 
@@ -107,6 +125,18 @@ class Facet:
         running = np.append(0, among[self._photos_of(codes, len(among))].cumsum())
         ends = np.append(0, self._lengths(codes).cumsum())
         return list(np.diff(running[ends]).tolist())
+
+    def tally(self, among: Mask) -> tuple[Ints, Ints]:
+        """By code: how many of these photos have it, and the latest that does."""
+        codes, photos = self.pairs(among)
+        latest = np.zeros(len(self.names.spellings), int)
+        np.maximum.at(latest, codes, photos)
+        return np.bincount(codes, minlength=len(latest)), latest
+
+    def pairs(self, among: Mask) -> tuple[Ints, Ints]:
+        """Codes, and the photos that have them."""
+        kept = among[np.where(self.photos < len(among), self.photos, 0)]
+        return self.codes[kept], self.photos[kept]
 
     def _photos_of(self, codes: list[int], size: int) -> Ints:
         """One newer than the caller's masks becomes 0, which is no photo's id."""

@@ -20,7 +20,7 @@ from retrieval.views.asking import form_context
 HISTORY = 50
 
 
-def home(request: HttpRequest) -> HttpResponse:
+def explore(request: HttpRequest) -> HttpResponse:
     user = access.signed_in(request)
     context = {
         "photos": suggestions.variety(user, number(request, "seed") or 0),
@@ -28,7 +28,7 @@ def home(request: HttpRequest) -> HttpResponse:
         "categories": suggestions.categories(),
         "keywords": regions.searchable_keywords(),
     }
-    return render(request, "search/home.html", context | form_context(user, Query()))
+    return render(request, "browse/explore.html", context | form_context(user, Query()))
 
 
 def history_page(request: HttpRequest) -> HttpResponse:

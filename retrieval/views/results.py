@@ -15,6 +15,7 @@ from gallery.models import Passage, Photo
 from gallery.views.forms import page_errors
 from gallery.views.grids import number
 from retrieval.api.searches import ChangeIn, FeedbackIn
+from retrieval.browsing import groups
 from retrieval.engine.components import COMPONENTS
 from retrieval.engine.parts import Box
 from retrieval.engine.ranking.best_part import PART
@@ -28,7 +29,7 @@ from retrieval.search.draft import Mark
 from retrieval.search.results import Page, Results
 from retrieval.views.asking import form_context
 
-PAGE, WORTH_JUDGING = 50, 20
+PAGE, WORTH_JUDGING, NARROWING = 50, 20, 6
 # A match that covers more of its photo than this needs no outline.
 MOST_OUTLINED = 0.6
 STRATEGY_LABELS = {"default": "Default", "mars": "MARS", "rocchio": "Rocchio"}
@@ -114,6 +115,17 @@ def fragment(request: HttpRequest, pk: int) -> HttpResponse:
     )
 
 
+def spread(request: HttpRequest, pk: int) -> HttpResponse:
+    """Only what would narrow the search, and the most telling of each kind."""
+    user = access.signed_in(request)
+    found = groups.spread(history.results(user, history.get(user, pk)))
+    narrowing = {
+        field: [group for group in each if group.count < found.count][:NARROWING]
+        for field, each in found.groups.items()
+    }
+    return render(request, "search/_spread.html", {"spread": found, "narrowing": narrowing})
+
+
 def _json(request: HttpRequest, name: str) -> Any:
     try:
         return json.loads(request.POST[name])
@@ -141,6 +153,7 @@ def _results(request: HttpRequest, search: Search, found: Results) -> dict[str, 
     return {
         "search": search,
         "tiles": tiles,
+        "photos": photos.values(),
         "offset": offset,
         "teaching": teaching,
         "next": f"?offset={offset + PAGE}{'&divided' * divided}" if shown.more else "",
@@ -195,6 +208,7 @@ def _state(found: Results) -> dict[str, Any]:
         "pinned": ranking.weights,
         "isWeighted": ranker.is_weighted,
         "note": note,
+        "lesson": found.lesson,
         "sort": ranking.sort,
         "strategy": ranking.strategy,
         "thumbs": list(found.thumbs.items()),

@@ -1,6 +1,7 @@
 // The search box: words, and an image that is chosen, dropped or pasted.
 
 import { attempt, call, on } from "./api.js";
+import { joinList, splitList } from "./forms.js";
 
 export const form = document.getElementById("ask");
 
@@ -10,6 +11,19 @@ export async function ask(fields) {
   document.body.style.cursor = "progress";
   const search = await call("POST", form.action, body).finally(() => (document.body.style.cursor = ""));
   location.assign(search.url);
+}
+
+// The filter dialog holds these as one text each.
+const CONTROLS = { people: "people_list", tags: "tag_list" };
+
+// The form's `fields`, with some that are `given` as the API has them.
+export function together(fields, given) {
+  for (const [name, value] of Object.entries(given)) {
+    const control = fields.find(([each]) => each === CONTROLS[name]);
+    if (control) control[1] = joinList([...new Set([...splitList(control[1]), ...value])]);
+    else fields.push(...[value].flat().map((each) => [name, each]));
+  }
+  return fields;
 }
 
 const wordsOf = (text) => text.toLowerCase().split(/[\s"]+/).filter(Boolean);

@@ -1,13 +1,10 @@
 // While typing in the search box: the library's own people, places, tags and albums.
 
 import { API, attempt, call } from "./api.js";
-import { ask, form, typed } from "./ask.js";
-import { joinList, splitList } from "./forms.js";
+import { ask, form, together, typed } from "./ask.js";
 
 const box = form.elements.q;
 const list = document.getElementById("completions");
-// The filter dialog holds these as one text each.
-const CONTROLS = { people: "people_list", tags: "tag_list" };
 const PAUSE_MS = 80;
 let offered = [];
 let chosen = -1;
@@ -45,13 +42,8 @@ function take(number) {
   const { q, ...given } = offered[number].query;
   const fields = typed();
   fields.findLast(([name]) => name === "q")[1] = q;
-  for (const [name, value] of Object.entries(given)) {
-    const control = fields.find(([each]) => each === CONTROLS[name]);
-    if (control) control[1] = joinList([...new Set([...splitList(control[1]), ...value])]);
-    else fields.push(...[value].flat().map((each) => [name, each]));
-  }
   close();
-  return attempt(() => ask(fields));
+  return attempt(() => ask(together(fields, given)));
 }
 
 box.addEventListener("input", () => {

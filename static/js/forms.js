@@ -46,6 +46,8 @@ function valuesOf(form, submitter) {
     else if (!field.hasAttribute("value")) values[name] = checked;
     else values[name] = [...(values[name] ?? []), ...(checked ? [value] : [])];
   }
+  // It can name a field for the one selected photo.
+  if (form.dataset.selection) return { ...values, [form.dataset.selection]: selectedIds()[0] };
   return "selection" in form.dataset ? { ...values, photos: selectedIds() } : values;
 }
 

@@ -19,7 +19,7 @@ function neighbour(tile, key) {
 
 export function isShortcut(event) {
   const typing = event.target.matches("input:not([type=checkbox]), select, textarea");
-  return !(typing || event.ctrlKey || event.metaKey || event.altKey || event.defaultPrevented || document.querySelector("dialog:modal"));
+  return !(typing || event.ctrlKey || event.metaKey || event.altKey || event.defaultPrevented || document.querySelector("dialog:modal, .pswp"));
 }
 
 function act(key) {
@@ -30,7 +30,7 @@ function act(key) {
     document.querySelector(".menu[open]")?.removeAttribute("open");
     return select("none");
   }
-  const shared = { "?": "[data-open=help]", ArrowLeft: "[rel=prev]", ArrowRight: "[rel=next]", x: ".pick" };
+  const shared = { "?": "[data-open=help]", ArrowLeft: "[rel=prev]", ArrowRight: "[rel=next]", x: ".pick", v: "[data-views]" };
   const selector = shared[key] ?? `[data-key="${CSS.escape(key.toLowerCase())}"]`;
   const control = (tile ?? document.querySelector(".tile:hover"))?.querySelector(selector) ?? document.querySelector(`${selector}:not(.tile *, [hidden])`);
   control?.click();

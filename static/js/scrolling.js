@@ -7,7 +7,7 @@ const box = document.querySelector("[name=q]");
 const key = () => `place ${location.pathname}${location.search}`;
 const tileCount = () => document.querySelectorAll(".tile").length;
 
-async function grow(more) {
+export async function grow(more) {
   const grid = more.parentElement;
   more.hidden = true; // so that htmx does not fetch it too
   try {
@@ -21,9 +21,11 @@ async function grow(more) {
 }
 
 async function restore({ tiles, top, selected }) {
+  document.body.dataset.restoring = true;
   for (let more; tileCount() < tiles && (more = document.querySelector(".more")); ) await grow(more);
-  scrollTo(0, top);
+  if (!document.querySelector("[data-keeps-place]")) scrollTo(0, top);
   select(selected);
+  delete document.body.dataset.restoring;
   dispatchEvent(new Event("selection-restored"));
 }
 

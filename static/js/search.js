@@ -1,7 +1,7 @@
 // Thumbs, weights, and bringing the results up to date.
 
 import { attempt, fetchPage, on } from "./api.js";
-import { ask, form, withAdditions } from "./ask.js";
+import { ask, form, together, withAdditions } from "./ask.js";
 import { selectedIds } from "./selection.js";
 import { hiddenBy } from "./stacks.js";
 import { drawBar, showWeights } from "./weights.js";
@@ -36,14 +36,16 @@ function update(fields, around, toTeach) {
     if (!(around && teaching)) replaceAfter(around && tileInUse(around), [...page.getElementById("results").children]);
     if (!focused.isConnected || focused.hidden) successorOf(focused)?.focus({ preventScroll: true });
     const kept = around && { html: results.innerHTML, order: order() };
-    history.replaceState({ kept }, "", location.pathname + (teaching ? "?teach" : ""));
+    history.replaceState({ ...history.state, kept }, "", location.pathname + (teaching ? "?teach" : "") + location.hash);
+    window.htmx.trigger("#spread", "stale");
   });
   const settled = (queue = done.catch(() => {}).then(() => settled === queue && (results.ariaBusy = false)));
   return done;
 }
 
 function showState(glide = true) {
-  const { pinned, sort, strategy } = state();
+  const { pinned, sort, strategy, lesson } = state();
+  byId("lesson").textContent = lesson ? `Your thumbs have taught it: ${lesson}.` : byId("lesson").dataset.hint;
   for (const [name, value] of Object.entries({ weights: JSON.stringify(pinned), sort, strategy })) form.elements[name].value = value;
   byId("rerank").lastChild.textContent = sort === "relevance" ? " Show the best first" : " Start from the top";
   showWeights(state(), glide);
@@ -177,10 +179,21 @@ byId("keep").addEventListener("opened", () => {
   for (const action of byId("keep").querySelectorAll("footer button:not([data-close])")) action.disabled = !first;
 });
 
-// On a phone the panel is a sheet that starts closed.
+on("click", "[data-narrows]", ({ dataset }) => {
+  const given = JSON.parse(dataset.narrows);
+  // Another album would widen it.
+  return ask(together([...new FormData(form)].filter(([name]) => !(name === "albums" && given.albums)), given));
+});
+
+// On a phone the panel is a sheet over the results, so there it always starts closed.
 const wide = matchMedia("(width > 900px)");
-wide.onchange = () => (document.querySelector(".panel").open = wide.matches);
-wide.onchange();
+const panel = byId("panel");
+panel.open = wide.matches && localStorage.getItem("weights") === "open";
+panel.addEventListener("toggle", () => {
+  byId("tune").ariaExpanded = panel.open;
+  if (wide.matches) localStorage.setItem("weights", panel.open ? "open" : "closed");
+});
+on("click", "#tune", () => (panel.open = !panel.open));
 results.addEventListener("htmx:afterSwap", dropRepeats);
 results.addEventListener("grown", dropRepeats);
 showState(false);

@@ -1,4 +1,4 @@
-// Selecting tiles by click, Shift-click and keyboard.
+// Selecting tiles by click, Shift-click, drag and keyboard.
 
 import { on } from "./api.js";
 import { fold, hiddenBy } from "./stacks.js";
@@ -18,12 +18,16 @@ export function select(selector) {
   show();
 }
 
-function show() {
+export function show() {
   fold();
   const count = selectedTiles().length;
   document.body.classList.toggle("selecting", count > 0);
   document.getElementById("selection")?.toggleAttribute("hidden", count === 0);
   for (const counter of document.querySelectorAll("[data-count]")) counter.textContent = count;
+  for (const control of document.querySelectorAll("[data-needs]")) {
+    const [least, most = least] = control.dataset.needs.split("-").map(Number);
+    control.hidden = count < least || count > most;
+  }
 }
 
 function picked(box, extend) {
@@ -45,6 +49,32 @@ on("click", ".selecting .tile .open, [data-selects]", (link, event) => {
   box.checked = !box.checked;
   picked(box, event.shiftKey);
 });
+
+// A mouse can start anywhere on a tile. A finger there scrolls, so it starts on the tick.
+let drag;
+
+on("pointerdown", ".tile :is(.pick, .open)", (target, { pointerType, button }) => {
+  const box = target.closest(".tile").querySelector(".pick");
+  drag = box && !button && (pointerType === "mouse" || target === box) && { box, before: new Map(boxes().map((each) => [each, each.checked])) };
+});
+
+document.addEventListener("pointermove", ({ clientX, clientY, buttons }) => {
+  const box = drag && buttons && document.elementFromPoint(clientX, clientY)?.closest(".tile")?.querySelector(".pick");
+  if (!box || (box === drag.box && !drag.hasMoved)) return;
+  drag.hasMoved = true;
+  const all = boxes();
+  const [from, to] = [all.indexOf(drag.box), all.indexOf(box)].sort((a, b) => a - b);
+  all.forEach((each, place) => (each.checked = place >= from && place <= to ? !drag.before.get(drag.box) : (drag.before.get(each) ?? false)));
+  for (const tile of hiddenBy(all[to].closest(".tile"))) tile.querySelector(".pick").checked = all[to].checked;
+  anchor = box;
+  show();
+  scrollBy(0, Math.max(clientY - innerHeight + 60, 0) + Math.min(clientY - 120, 0));
+});
+
+// The click that ends a drag is not one.
+addEventListener("click", (event) => drag?.hasMoved && (event.preventDefault(), event.stopPropagation()), true);
+for (const type of ["pointerup", "pointercancel"]) addEventListener(type, () => setTimeout(() => (drag = null)));
+on("dragstart", ".tile .open", (_, event) => event.preventDefault());
 
 on("click", "[data-select]", (button) => select(button.dataset.select));
 document.addEventListener("selection-stale", show);

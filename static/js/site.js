@@ -4,7 +4,10 @@ import "./ask.js";
 import "./completions.js";
 import "./forms.js";
 import "./keys.js";
+import "./marks.js";
 import "./scrolling.js";
+import "./sharpening.js";
+import "./viewing.js";
 import { failure, on, report } from "./api.js";
 
 on("click", "[data-open]", (button) => {
@@ -28,7 +31,7 @@ document.addEventListener("click", (event) => {
   }
 });
 
-on("change", "form[data-auto]", (form) => form.submit());
+on("change", "form[data-auto]", (form) => (form.dataset.api ? form.requestSubmit() : form.submit()));
 
 // What htmx fetches fails as any other request does. It only ever reads, so it can be repeated.
 function failed(element, status) {

@@ -7,19 +7,22 @@ const isReturn = performance.getEntriesByType("navigation")[0]?.type !== "naviga
 const unfolded = new Set(isReturn ? JSON.parse(sessionStorage.getItem(key)) : []);
 const watcher = new MutationObserver(fold);
 
-function stacks() {
+const kinOf = (tile) => [...tile.parentElement.querySelectorAll(`[data-stack="${tile.dataset.stack}"]`)];
+
+// Each grid folds by itself, so that no photo leaves its day.
+function stacks(grid) {
   const found = new Map();
-  for (const tile of document.querySelectorAll(".tile[data-stack]")) found.set(tile.dataset.stack, [...(found.get(tile.dataset.stack) ?? []), tile]);
-  return found;
+  for (const tile of grid.querySelectorAll(".tile[data-stack]")) found.set(tile.dataset.stack, [...(found.get(tile.dataset.stack) ?? []), tile]);
+  return [...found].filter(([, tiles]) => tiles.length > 1 || tiles[0].hidden || tiles[0].lastElementChild.matches(".unfold"));
 }
 
 const isPicked = (tile) => tile.querySelector(".pick").checked;
 
 // The tiles that a folded one stands for.
-export const hiddenBy = (tile) => stacks().get(tile.dataset.stack)?.filter((each) => each.hidden) ?? [];
+export const hiddenBy = (tile) => kinOf(tile).filter((each) => each.hidden);
 
 export function fold() {
-  for (const [stack, tiles] of stacks()) {
+  for (const [stack, tiles] of [...document.querySelectorAll("ul.grid")].flatMap(stacks)) {
     if (tiles.some((tile) => tile.hidden && isPicked(tile) !== isPicked(tiles[0]))) unfolded.add(stack);
     const isOpen = unfolded.has(stack);
     tiles.forEach((tile, place) => {
@@ -42,7 +45,7 @@ function label(tile, count, isOpen) {
 on("click", ".unfold", (button) => {
   const cover = button.closest(".tile");
   if (!unfolded.delete(cover.dataset.stack)) unfolded.add(cover.dataset.stack);
-  else for (const tile of stacks().get(cover.dataset.stack)) tile.querySelector(".pick").checked = isPicked(cover);
+  else for (const tile of kinOf(cover)) tile.querySelector(".pick").checked = isPicked(cover);
   document.dispatchEvent(new Event("selection-stale"));
 });
 

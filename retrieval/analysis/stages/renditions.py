@@ -34,7 +34,8 @@ class Renditions(Stage[Rendered]):
         if not dossier.is_new:
             if self.version == CORRECTING_VERSION and not _was_misread(photo):
                 return Rendered()
-            files.discard(photo, "previews")
+            for kind in files.ON_DEMAND:
+                files.discard(photo, kind)
         # A page may have asked for a new photo's thumbnail before its turn came.
         if (kept := files.kept(photo, "working")) and dossier.is_new:
             dossier.working = kept

@@ -22,6 +22,7 @@ CLAUSES: list[type[Clause]] = [
         "colours:Colours",
         "dates:Dates",
         "size:Size",
+        "favourites:Favourites",
         "orientation:Orientation",
         "category:InCategory",
         "regions:Regions",

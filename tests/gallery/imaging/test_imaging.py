@@ -12,7 +12,7 @@ from PIL.ExifTags import IFD, Base
 from PIL.TiffImagePlugin import IFDRational
 
 from gallery.imaging.opening import UnreadableError
-from gallery.imaging.renditions import inspect, render, render_preview
+from gallery.imaging.renditions import PREVIEW_SIDES, inspect, render, render_within
 from gallery.metadata import embedded
 from tests import described, pictures
 from tests.pictures import encoded, exif, quadrants
@@ -213,7 +213,11 @@ def test_renditions_carry_no_metadata():
     tags.get_ifd(IFD.GPSInfo).update({1: "N", 2: (48.0, 51.0, 30.0)})
     original = encoded(quadrants(), exif=tags, xmp=described.xmp(title="Café"), comment="48.85N")
     made = render(io.BytesIO(original))
-    for rendition in (made.thumbnail, made.working, render_preview(io.BytesIO(original))):
+    for rendition in (
+        made.thumbnail,
+        made.working,
+        render_within(io.BytesIO(original), PREVIEW_SIDES),
+    ):
         assert [marker for marker, _ in Image.open(io.BytesIO(rendition)).applist] == ["APP0"]
 
 

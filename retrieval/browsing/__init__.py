@@ -1,0 +1,1 @@
+"""Ways through a library that need no query: by time, by trip, and by what photos share."""
