@@ -38,12 +38,14 @@ def chromium():
 def open_page(chromium):
     contexts, problems = [], []
 
-    def opened(site, back_forward_cache=False, **options):
+    def opened(site, back_forward_cache=False, with_weights=True, **options):
         contexts.append(
             chromium(back_forward_cache).new_context(
                 base_url=site.url, **{"viewport": {"width": 1280, "height": 900}} | options
             )
         )
+        if with_weights:  # As for someone who has opened them before.
+            contexts[-1].add_init_script("if (origin !== 'null') localStorage.weights ??= 'open'")
         page = contexts[-1].new_page()
         page.set_default_timeout(20_000)
         page.on("pageerror", lambda error: problems.append(error.message))

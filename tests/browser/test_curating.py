@@ -165,9 +165,17 @@ def test_no_page_has_a_serious_accessibility_violation_or_scrolls_sideways(
             == "ready"
         )
     )
+    script.post("picks/add/", photos=[photos["cat-0"], photos["cat-1"]])
     screens = {
         "/": "[data-open=options]",
         f"/search/{found}/": ".tile [data-key=w]",
+        f"/search/{found}/?viewing": ".tile [data-views]",
+        "/explore/": "",
+        "/trips/": "",
+        "/browse/tags/": "",
+        "/favourites/": "",
+        "/picks/": "[data-open=zip]",
+        f"/compare/?photos={photos['cat-0']}&photos={photos['cat-1']}": "#closer",
         "/searches/": "",
         "/albums/": "[data-open=new-album]",
         f"/albums/{running.album}/": ".pick",

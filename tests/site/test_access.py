@@ -10,7 +10,7 @@ from django.urls import URLResolver, get_resolver
 
 from gallery.models import Photo
 from retrieval.models import QueryImage
-from tests import pictures
+from tests import described, pictures
 from tests.people import Person, ids, work
 from tests.pictures import jpeg
 
@@ -33,24 +33,29 @@ NEEDS = {
         GET:api:album-list POST:api:album-list api:photo-list GET:api:import-list api:trash-list
         api:trash-albums api:trash-empty GET:api:category-list api:token-list api:user-me
         api:user-password GET:api:search-list api:search-clear api:explore-list api:duplicate-list
-        api:vocabulary-list api:suggestion-list""",
+        api:vocabulary-list api:suggestion-list explore trips picks favourites compare browse-places
+        browse-people browse-tags browse-folders api:timeline-list api:timeline-months
+        api:group-list api:trip-list api:pick-list api:pick-remove api:pick-clear api:pick-arrange
+        api:favourite-list api:favourite-remove api:pick-download""",
     "viewer": """
         album album-progress photo photo-seen photo-decoding photo-regions GET:api:album-detail
         GET:api:album-photos api:album-download GET:api:photo-detail api:photo-thumbnail
         api:photo-preview api:photo-original api:photo-sidecar
         api:photo-download POST:api:search-list
         api:analysis-signature GET:api:analysis-regions api:analysis-progressive
-        api:analysis-psnr api:analysis-text photo-text api:album-subfolders""",
+        api:analysis-psnr api:analysis-text photo-text api:album-subfolders photo-panel
+        api:photo-sharp api:photo-full api:pick-add api:favourite-add""",
     "editor": """
         POST:api:album-photos api:album-add api:album-collect api:album-remove api:album-move
         api:album-label-folders PATCH:api:photo-detail api:photo-tag api:photo-describe
-        POST:api:import-list""",
+        POST:api:import-list api:album-arrange api:pick-collect""",
     "owner": """
         search search-results PATCH:api:album-detail DELETE:api:album-detail api:album-shares
         DELETE:api:photo-detail api:photo-discard api:trash-thumbnail api:trash-restore
         api:token-detail api:search-detail api:search-feedback api:search-worth-judging
         api:search-collect api:search-download api:query-image-detail import api:import-detail
-        import-banner api:import-items api:import-offer api:import-retry api:album-copy-folder""",
+        import-banner api:import-items api:import-offer api:import-retry api:album-copy-folder
+        search-spread api:search-spread api:trip-collect""",
     CURATOR: """
         workbench categories classifiers classifier evaluations evaluation POST:api:category-list
         api:category-detail api:category-merge api:label-list api:label-review api:label-undo
@@ -94,6 +99,15 @@ def world(owner):
     for role in ("viewer", "editor"):
         for each in (album, second):
             owner.post(f"albums/{each.id}/shares/", username=role, role=role)
+    for person in people.values():
+        person.post("picks/add/", photos=[person.album({"own": jpeg("rocket")})["own"]])
+    away = {
+        f"{n}.jpg": described.photo(
+            n, exif=described.located(described.LISBON, "2019:07:14 12:00:00")
+        )
+        for n in range(5)
+    }
+    owner.upload(second.id, away)
     search = owner.call(
         "POST",
         "searches/",
@@ -117,6 +131,7 @@ def body_for(name, known, second):
     photos = {"photos": [known["photo"]]}
     return {
         "api:search-list": {"examples": [known["photo"]], "albums": [known["album"]]},
+        "api:trip-collect": {"first": "2019-07-14"},
         "api:search-detail": {"name": "x"},
         "api:search-feedback": {"relevant": [known["photo"]]},
         "api:search-collect": {"name": "x", "which": "selected"} | photos,
@@ -154,6 +169,8 @@ def test_every_route_lets_in_exactly_whom_it_should(world):
         subject = next((kind for kind in known if name.removeprefix("api:").startswith(kind)), None)
         path = pattern.replace("<int:pk>", str(known.get(subject, 1)))
         path += "?type=csv" * (name == "api:search-download")
+        path += "?kind=tags" * (name == "api:group-list")
+        path += f"?photos={known['photo']}" * (name == "compare")
         anonymous = Client().generic(method, path)
         if not (
             anonymous.status_code == 401

@@ -140,7 +140,8 @@ def what_an_editor_learns(with_secrets):
             ask("GET", path.format(pk))
         ask("PATCH", f"photos/{pk}/", {"title": ""})
     lists = "albums/ photos/ imports/ trash/ labels/ labels/export/ vocabulary/ "
-    lists += "duplicates/ explore/ workbench/"
+    lists += "duplicates/ explore/ workbench/ timeline/ timeline/months/ trips/ picks/ favourites/ "
+    lists += " ".join(f"groups/?kind={kind}" for kind in ("place", "people", "tags", "folders"))
     for path in (
         *lists.split(),
         album,

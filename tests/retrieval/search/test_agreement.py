@@ -83,6 +83,7 @@ def samples(garage):
             {"examples": [garage["cat-0"]], "method": "feature2"},
         ],
         "UnwantedExamples": [{"exclude_examples": [garage["blue-1"]]}],
+        "Favourites": [{"favourites": True}],
         "SimilarRegion": [{"similar_region": {"photo": garage["rocket-0"], "region": 1}}],
         "Sketch": [{"sketch": [BLUE] * 16 + [None] * 48}],
         "Colours": [{"colours": [YELLOW]}, {"colours": [RED, "#151515"]}],

@@ -237,6 +237,7 @@ EVERY_WAY = {
     "when": "July 2019",
     "people": ["Zephyrine"],
     "min_rating": 4,
+    "favourites": True,
     "hints": ["tag:cat"],
 }
 
