@@ -8,7 +8,7 @@ import django
 
 import cbirsite  # noqa: F401 (it names the settings)
 
-SECTIONS = ["indexing", "scale", "quality", "parsers", "folders", "reading"]
+SECTIONS = ["indexing", "scale", "quality", "parsers", "folders", "reading", "pages"]
 
 
 def main() -> None:

@@ -8,9 +8,8 @@ from pathlib import Path
 import requests
 from django.conf import settings
 from django.contrib.auth.models import User
-from django.test import Client
 
-from benchmarks.measuring import median_ms, seconds
+from benchmarks.measuring import median_ms, seconds, session_of
 from gallery.models import Album, Category
 from tools.servers import Script, Site, until
 
@@ -20,9 +19,8 @@ CATEGORIES, LABELS_EACH = 10, 20
 def measure(
     site: Site, script: Script, user: User, ids: list[int], scratch: Path
 ) -> dict[str, float]:
-    (client := Client()).force_login(user, settings.AUTHENTICATION_BACKENDS[-1])
     browser = requests.Session()
-    browser.cookies.set(settings.SESSION_COOKIE_NAME, client.session.session_key or "")
+    browser.cookies.set(settings.SESSION_COOKIE_NAME, session_of(user))
     album = Album.objects.filter(owner=user).order_by("-ready")[0]
     members = list(album.memberships.order_by("moment").values_list("photo", flat=True))
     photo = members[len(members) // 2]
@@ -33,8 +31,15 @@ def measure(
     figures = _curating(script, ids, album.pk)
     category = Category.objects.all()[0]
     search = script.post("searches/", examples=[photo])["id"]
+    script.post("picks/add/", photos=ids[:30])
     pages = {
         "start": "/",
+        "a jump in the timeline": "/?start=2015-06",
+        "trips": "/trips/",
+        "places": "/browse/places/",
+        "tags": "/browse/tags/",
+        "picks": "/picks/",
+        "explore": "/explore/",
         "albums": "/albums/",
         "an album": f"/albums/{album.pk}/",
         "an album, far down": f"/albums/{album.pk}/?after={members[200]}",
@@ -44,6 +49,7 @@ def measure(
         "progressive decoding": f"/photos/{photo}/decoding/",
         "a search": f"/search/{search}/",
         "a search, from result 800": f"/search/{search}/results/?offset=800",
+        "a search's spread": f"/search/{search}/spread/",
         "worth judging": f"/search/{search}/results/?teach",
         "history": "/searches/",
         "near-duplicates": "/duplicates/",

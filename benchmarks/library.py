@@ -4,20 +4,26 @@ from datetime import UTC, datetime, timedelta
 from operator import attrgetter
 
 import numpy as np
+from django.conf import settings
 from django.contrib.auth.models import User
+from django.core.management import call_command
 from django.core.management.color import no_style
 from django.db import connection
 from django.db.models import Max
 
 from benchmarks import memories
+from benchmarks.measuring import site_at
 from benchmarks.synthetic import mixed, mixed_parts
+from gallery import accounts
 from gallery.batches import insert
 from gallery.models import Album, Change, Membership, Photo
 from gallery.records import passages
 from gallery.records.changes import changing_many, tick
 from retrieval.models import Analysis, RegionKeyword, Signature
 from retrieval.store import parts, signatures
+from tools.servers import Script
 
+SEEDS = "seeds"
 FIRST_DAY = datetime(2010, 1, 1, tzinfo=UTC)
 DAYS = 5000
 CAMERAS = 100
@@ -29,6 +35,27 @@ PLAIN = {
     "title": "", "error": "", "trashed_for": "",
     "erasing": False, "damaged": False, "refining": False,
 }  # fmt: skip
+
+
+def owner() -> User:
+    call_command("migrate", verbosity=0)
+    return User.objects.get_or_create(username="benchmark", is_superuser=True, is_staff=True)[0]
+
+
+def grow(user: User, real: dict[str, bytes], size: int) -> None:
+    """The real photos are another user's, so that this one has exactly `size`."""
+    seeder, created = User.objects.get_or_create(username=SEEDS)
+    if created:
+        with site_at(settings.DATA_DIR) as site:
+            site.start()
+            Script(site.url, accounts.create_token(seeder, SEEDS)[1]).album(real)
+    seeds = list(Signature.objects.filter(photo__owner=seeder).values_list("pk", flat=True))
+    if (
+        missing := size - Photo.objects.filter(owner=user, camera__startswith="Camera").count()
+    ) > 0:
+        fill(user, seeds, missing)
+    if connection.vendor == "postgresql":
+        connection.cursor().execute("ANALYZE")
 
 
 def fill(owner: User, real_ids: list[int], count: int) -> Album:

@@ -6,6 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 
 import psutil
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.test import Client
 
 from tools.servers import DEPLOYMENT_SETTINGS, Site
 
@@ -36,6 +39,12 @@ def site_at(data: Path) -> Site:
     return Site(
         data, **{name: os.environ[name] for name in DEPLOYMENT_SETTINGS if name in os.environ}
     )
+
+
+def session_of(user: User) -> str:
+    """The cookie of a signed-in browser."""
+    (client := Client()).force_login(user, settings.AUTHENTICATION_BACKENDS[-1])
+    return client.session.session_key or ""
 
 
 def row(*cells: object) -> None:

@@ -10,8 +10,6 @@ from string import ascii_lowercase
 import numpy as np
 from django.conf import settings
 from django.contrib.auth.models import User
-from django.core.management import call_command
-from django.db import connection
 from django.http import QueryDict
 from threadpoolctl import threadpool_limits
 
@@ -19,32 +17,22 @@ from benchmarks import features, library, memories, overlap, photos
 from benchmarks.measuring import median_ms, megabytes, row, seconds, site_at, table
 from gallery import accounts
 from gallery.models import Photo
-from retrieval.models import Signature
 from retrieval.search.parsing import Parsing
 from retrieval.search.query import read_form
 from retrieval.store import index
 from tools.servers import Script, Site
 
-SEEDS = "seeds"
 FEATURES_UP_TO = 100_000
 ONE_PERCENT = {"camera": "Camera 07"}
 SKEWED = {"weights": {"colour": 0.5, "texture": 0.4}}
 
 
 def run(options: Namespace) -> None:
-    call_command("migrate", verbosity=0)
     small = photos.found_in(options.photos) or photos.generated(1000, (384, 256))
-    user = User.objects.get_or_create(username="benchmark", is_superuser=True, is_staff=True)[0]
-    token, columns, timings = accounts.create_token(user, "benchmark")[1], {}, {}
-    seeds = _seeds(small)
+    user, columns, timings = library.owner(), {}, {}
+    token = accounts.create_token(user, "benchmark")[1]
     for size in options.sizes:
-        # The real photos are another user's, so that this user has exactly `size`.
-        if (
-            missing := size - Photo.objects.filter(owner=user, camera__startswith="Camera").count()
-        ) > 0:
-            library.fill(user, seeds, missing)
-        if connection.vendor == "postgresql":
-            connection.cursor().execute("ANALYZE")
+        library.grow(user, small, size)
         column = {"Index sync after growing, s": seconds(index.backend().sync)}
         ids = list(Photo.objects.filter(owner=user).values_list("pk", flat=True))
         with site_at(settings.DATA_DIR) as site:
@@ -67,15 +55,6 @@ def run(options: Namespace) -> None:
         _print("Search", {size: column})
     _print("Search, at each size", columns)
     _print("Every feature, ms", timings)
-
-
-def _seeds(small: dict[str, bytes]) -> list[int]:
-    user, created = User.objects.get_or_create(username=SEEDS)
-    if created:
-        with site_at(settings.DATA_DIR) as site:
-            site.start()
-            Script(site.url, accounts.create_token(user, SEEDS)[1]).album(small)
-    return list(Signature.objects.filter(photo__owner=user).values_list("pk", flat=True))
 
 
 def _searches(script: Script, user: User, ids: list[int], size: int) -> dict[str, float]:

@@ -141,7 +141,8 @@ def test_a_dense_screen_gets_sharp_tiles_and_a_second_visit_fetches_none(open_pa
     for _ in range(2):
         page.goto(f"/albums/{album}/")
         expect(page.locator(".tile img")).to_have_js_property("naturalHeight", 720)
-    fetched = "performance.getEntriesByType('resource').filter(e => e.name.includes('/photos/')).map(e => e.transferSize)"
+    fetched = """performance.getEntriesByType("resource")
+        .filter((each) => each.name.includes("/photos/")).map((each) => each.transferSize)"""
     assert set(page.evaluate(fetched)) == {0}
     running.script.call("DELETE", f"albums/{album}/")
 
@@ -258,11 +259,11 @@ def test_the_timeline_jumps_in_one_request_and_holds_few_tiles(page, dated):
         page.wait_for_timeout(60)
         most = max(most, len(shown(page)))
     assert most < 0.6 * MONTHS * A_MONTH
+    page.wait_for_url(lambda url: "start=" not in url)
     page.mouse.wheel(0, 4000)
     page.wait_for_url("**start=2011*")
-    at_top = page.evaluate(
-        "document.elementFromPoint(100, 400).closest('.tile, .day').outerHTML.match(/data-photo=.(\\d+)/)[1]"
-    )
+    at_top = page.evaluate("""[...document.querySelectorAll(".tile")]
+        .find((tile) => tile.getBoundingClientRect().top > 300).dataset.photo""")
     before = tile(page, at_top).bounding_box()
     page.reload()
     assert tile(page, at_top).bounding_box() == pytest.approx(before, abs=2)
