@@ -96,11 +96,11 @@ def as_far_as_known(taken: str) -> str:
 
 
 @register.filter
-def day_name(day: str) -> str:
+def day_name(day: str, shape: str = "D j M Y") -> str:
     """An ISO day, or as much of it as is known. Without any, the photos are undated."""
     if len(day) < len("2019-07-14"):
         return as_far_as_known(day) if day[:1].isdecimal() else "Undated"
-    return dateformat.format(date.fromisoformat(day), "D j M Y")
+    return dateformat.format(date.fromisoformat(day), shape)
 
 
 @register.filter

@@ -250,7 +250,7 @@ def test_the_timeline_jumps_in_one_request_and_holds_few_tiles(page, dated):
     fetched = []
     page.on("request", lambda request: "start=" in request.url and fetched.append(request.url))
     page.get_by_label("Jump to a month").select_option("2010-04")
-    expect(page.locator(".day").first).to_contain_text("Mon 5 Apr 2010 Kyoto")
+    expect(page.locator(".day").first).to_contain_text("Mon 5 Apr Kyoto")
     assert (len(fetched), shown(page)[0]) == (1, dated[3][-1])
     expect(tile(page, dated[3][-1])).to_be_in_viewport()
     most = 0
