@@ -1,7 +1,8 @@
 """The places, people, tags, folders, years and albums of some photos, with counts and covers."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from more_itertools import map_reduce, take
 
 from gallery import access, text
 from gallery.batches import inline
-from gallery.models import Membership
+from gallery.models import Description, Membership
 from gallery.organising import browsing
 from retrieval.engine.arrays import Mask
 from retrieval.search import planning
@@ -81,7 +82,20 @@ def _in_facet(lexicon: Lexicon, field: str, among: Mask) -> list[Group]:
         name = facet.names.spellings[commonest := max(codes, key=counts.__getitem__)]
         query = {field: name if field == "place" else [name]}
         groups.append(Group(name, int(counts[codes].sum()), query, int(latest[commonest])))
-    return _largest_first(groups)
+    return _largest_first(_joined_places(groups) if field == "place" else groups)
+
+
+def _joined_places(groups: list[Group]) -> list[Group]:
+    """A city, its region and its country are one group if they have the same photos."""
+    rows = Description.objects.filter(pk__in=inline({each.cover or 0 for each in groups}))
+    levels = {pk: place.split(", ") for pk, place in rows.values_list("pk", "place")}
+    joined = []
+    for (_, cover), same in map_reduce(groups, attrgetter("count", "cover")).items():
+        by_name = {each.name: each for each in same}
+        names = [name for name in levels.get(cover, []) if name in by_name] or [*by_name]
+        name = ", ".join(dict.fromkeys([names[0], names[-1]]))
+        joined.append(replace(by_name[names[0]], name=name))
+    return joined
 
 
 def _years(lexicon: Lexicon, among: Mask, has_period: bool) -> list[Group]:

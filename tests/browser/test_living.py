@@ -286,5 +286,5 @@ def test_a_trip_becomes_an_album_and_a_place_a_search(page, dated):
         page.locator("li", has_text="Kyoto, 5 April 2010").get_by_text("Make an album").click()
     assert shown(page) == dated[3]
     page.goto("/browse/places/")
-    page.get_by_role("link", name="Japan").click()
-    expect(page.get_by_role("button", name="Place: Japan", exact=True)).to_be_visible()
+    page.get_by_role("link", name="Kyoto, Japan").click()
+    expect(page.get_by_role("button", name="Place: Kyoto", exact=True)).to_be_visible()

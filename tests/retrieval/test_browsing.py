@@ -107,7 +107,7 @@ def test_groups_have_counts_and_covers_and_obey_access(owner, other, life):
     owner.call("PATCH", f"photos/{life['scans/b']}/", {"tags": ["old"]})
     assert list(groups(owner, "tags").values()) == [2]
     assert groups(owner, "folders") == {"lisbon": 6, "kyoto": 5, "home": 4, "scans": 3}
-    assert groups(owner, "place").items() >= {"Lisbon": 5, "Japan": 5, "Oslo": 4}.items()
+    assert groups(owner, "place") == {"Lisbon, Portugal": 5, "Kyoto, Japan": 5, "Oslo, Norway": 4}
     (ada,) = owner.get("groups/?kind=people")["results"]
     assert (ada["cover"], ada["query"]) == (life["scans/a"], {"people": ["Ada"]})
     assert (groups(other, "people"), groups(other, "folders"), days_from(other)) == ({}, {}, [])
