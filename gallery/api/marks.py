@@ -9,7 +9,8 @@ from rest_framework.response import Response
 
 from gallery import access, limits
 from gallery.api import common, photos
-from gallery.api.albums import AlbumOut, album_reply
+from gallery.api.album_shapes import AlbumOut
+from gallery.api.albums import album_reply
 from gallery.api.common import ArrangeIn, Destination, Ids, Out, PhotoIds, binary, page_of
 from gallery.models import Favourite, Pick
 from gallery.organising import albums, downloads, marking

@@ -7,7 +7,7 @@ from rest_framework.response import Response
 
 from gallery import access
 from gallery.api import common
-from gallery.api.albums import AlbumOut
+from gallery.api.album_shapes import AlbumOut
 from gallery.api.common import After, Ids, In, binary, page_of, paged
 from gallery.api.photos import PhotoOut
 from gallery.batches import among

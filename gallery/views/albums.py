@@ -5,7 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from gallery import access
-from gallery.api.albums import SubfolderIn
+from gallery.api.album_shapes import SubfolderIn
 from gallery.importing import reports
 from gallery.models import Album, Import
 from gallery.organising import albums, browsing

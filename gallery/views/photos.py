@@ -5,7 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from gallery import access
-from gallery.api.albums import SubfolderIn
+from gallery.api.album_shapes import SubfolderIn
 from gallery.api.descriptions import described_for
 from gallery.metadata.reconciling import stand_in_title
 from gallery.models import Photo

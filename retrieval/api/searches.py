@@ -13,7 +13,8 @@ from rest_framework.response import Response
 from gallery import access
 from gallery import limits as gallery_limits
 from gallery.api import common
-from gallery.api.albums import AlbumOut, collected
+from gallery.api.album_shapes import AlbumOut
+from gallery.api.albums import collected
 from gallery.api.common import After, Ids, In, Out, binary, page_of, paged
 from gallery.api.labels import CategoryIn, CategoryOut
 from gallery.organising import downloads

@@ -15,7 +15,8 @@ from rest_framework.response import Response
 
 from gallery import access
 from gallery.api import common
-from gallery.api.albums import AlbumOut, album_reply
+from gallery.api.album_shapes import AlbumOut
+from gallery.api.albums import album_reply
 from gallery.api.common import In, Out, page_of
 from gallery.api.photos import PhotoOut
 from retrieval.browsing import groups, trips

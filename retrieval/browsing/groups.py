@@ -76,7 +76,9 @@ def _in_facet(lexicon: Lexicon, field: str, among: Mask) -> list[Group]:
     """Spellings that differ only in case are one."""
     facet = lexicon.facet(FACETS[field])
     counts, latest = facet.tally(among)
-    alike = map_reduce(np.flatnonzero(counts), lambda code: text.fold(facet.names.spellings[code]))
+    alike = map_reduce(
+        np.flatnonzero(counts).tolist(), lambda code: text.fold(facet.names.spellings[code])
+    )
     groups = []
     for codes in alike.values():
         name = facet.names.spellings[commonest := max(codes, key=counts.__getitem__)]
@@ -103,7 +105,7 @@ def _years(lexicon: Lexicon, among: Mask, has_period: bool) -> list[Group]:
     facet = lexicon.facet("day")
     counts, _ = facet.tally(among)
     years: Counter[str] = Counter()
-    for code in np.flatnonzero(counts):
+    for code in np.flatnonzero(counts).tolist():
         years[facet.names.spellings[code][:4]] += int(counts[code])
     most = sorted(years.most_common(MOST_OF_A_KIND), reverse=True)
     dates = {
