@@ -82,6 +82,8 @@ function replaceAfter(tile, fresh) {
   const rowIsShort = last && (last.nextElementSibling?.matches(".filler") ?? true);
   const children = [...results.children];
   for (const stale of children.slice(children.indexOf(last) + 1)) stale.remove();
+  // That nothing matches is no longer true, but the rows under it must not move.
+  results.querySelector(".divider.none")?.classList.toggle("outdated", state().thumbs.some(([, up]) => up));
   for (const name of last ? [...(rowIsShort ? ["filler"] : []), "break"] : []) {
     results.append(Object.assign(document.createElement("li"), { className: name, ariaHidden: true }));
   }
@@ -94,7 +96,7 @@ function replaceAfter(tile, fresh) {
 
 function dropRepeats() {
   const seen = new Set();
-  for (const item of results.querySelectorAll(".tile, .divider")) {
+  for (const item of results.querySelectorAll(".tile, .divider:not(.outdated)")) {
     const key = item.dataset.photo ?? "divider";
     if (seen.has(key)) item.remove();
     seen.add(key);

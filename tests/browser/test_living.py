@@ -223,6 +223,13 @@ def test_results_narrow_by_a_click_and_the_weights_wait_one_step_away(open_page,
     expect(page.get_by_label("Preset weights")).to_be_visible()
 
 
+def test_a_thumb_up_takes_back_that_nothing_matches(page, photos):
+    search(page, "a giraffe")
+    expect(nothing := page.get_by_text("Nothing here looks like that")).to_be_visible()
+    page.locator(".tile [data-key=u]").first.click()
+    expect(nothing).to_be_hidden()
+
+
 def test_on_a_phone_results_start_on_the_first_screen_and_a_tap_opens_them(
     open_page, running, photos
 ):
