@@ -9,9 +9,12 @@ let queue = Promise.resolve();
 
 // One at a time, and each as the grid stood when it was moved.
 function save(moved, undo) {
-  const body = { photos: moved.map(idOf), before: idOf(moved.at(-1).nextElementSibling) };
+  let next = moved.at(-1).nextElementSibling;
+  while (next?.matches(".dropped")) next = next.nextElementSibling;
+  const body = { photos: moved.map(idOf), before: idOf(next) };
   // Past the last tile that is loaded there may be more, which must stay behind it.
-  if (!body.before && grid.querySelector(".more")) return undo();
+  const isPastTheEnd = !body.before && grid.querySelector(".more");
+  if (isPastTheEnd || moved.some((tile) => tile.matches(".dropped"))) return undo();
   queue = queue.then(() =>
     attempt(() => call("POST", grid.dataset.arranges, body).catch((error) => (undo(), Promise.reject(Object.assign(error, { status: 400 }))))),
   );

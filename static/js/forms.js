@@ -131,3 +131,10 @@ sessionStorage.removeItem("done");
 
 // A download is an ordinary form, so that the browser streams it to the disk.
 on("formdata", "form[data-selection]", (_, event) => selectedIds().forEach((id) => event.formData.append("photos", id)));
+
+// Two albums of one name cannot be told apart.
+on("input", ".new-album input", (input) => {
+  const isTaken = [...input.form.querySelector("[data-album-choice]").options].some(({ value, text }) => value && text === input.value.trim());
+  input.setCustomValidity(isTaken ? "There is an album of that name. Choose it above, or give another name." : "");
+});
+on("change", "[data-album-choice]", ({ form }) => form.querySelector(".new-album input")?.setCustomValidity(""));

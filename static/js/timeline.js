@@ -1,7 +1,7 @@
 // The timeline grows at both ends as it is scrolled, and a stretch that is far away gives up its tiles.
 
 import { attempt, on, request } from "./api.js";
-import { show as showSelection } from "./selection.js";
+import { selectedTiles, show as showSelection } from "./selection.js";
 import { source } from "./slides.js";
 
 const byId = (id) => document.getElementById(id);
@@ -19,11 +19,23 @@ async function fetchStretch(query) {
   return document.createRange().createContextualFragment(await reply.text()).firstElementChild;
 }
 
+// Selected tiles wait out of sight after a jump, until their stretch is fetched again.
+const held = timeline.parentElement.appendChild(Object.assign(document.createElement("div"), { hidden: true }));
+
+function handBack() {
+  for (const tile of [...held.children]) {
+    const [box, own] = [tile.querySelector(".pick"), timeline.querySelector(`[data-photo="${tile.dataset.photo}"] .pick`)];
+    if (own) own.checked = box.checked;
+    if (own || !box.checked) tile.remove();
+  }
+}
+
 // What changes above the screen must not move what is on it.
 function keepingPlace(change) {
   const anchor = stretches().find((stretch) => stretch.getBoundingClientRect().bottom > 0) ?? timeline.lastElementChild;
   const before = anchor.getBoundingClientRect().top;
   change();
+  handBack();
   showSelection(); // which also folds stacks
   const shift = anchor.getBoundingClientRect().top - before;
   if (shift) scrollBy(0, shift);
@@ -79,12 +91,17 @@ function showMonthOf({ dataset: { start } }) {
   showMonth(Math.max([...months.options].findIndex(({ value }) => value === month), 0));
 }
 
+// Back after a jump goes to where it was made from.
+let shownQuery = location.search;
+addEventListener("popstate", () => location.search !== shownQuery && location.reload());
+
 function remember() {
   const day = !isViewing() && dayAtTop();
   if (!day) return;
   if (!slider.matches(":active")) showMonthOf(day);
   const isAtStart = day === timeline.querySelector(".day") && !timeline.firstElementChild.dataset.earlier;
   history.replaceState({ top: day.getBoundingClientRect().top }, "", isAtStart ? location.pathname : `?start=${day.dataset.start}`);
+  shownQuery = location.search;
 }
 
 let lastScroll;
@@ -100,12 +117,15 @@ let latestJump;
 async function jump(place) {
   showMonth(place);
   const turn = (latestJump = {});
-  const stretch = await fetchStretch({ start: months.value });
+  const start = months.value;
+  const stretch = await fetchStretch({ start }).catch((error) => (showMonthOf(dayAtTop()), Promise.reject(error)));
   if (turn !== latestJump) return;
+  held.append(...selectedTiles().map((tile) => Object.assign(tile, { hidden: true })));
   timeline.replaceChildren(stretch);
   keepingPlace(() => {});
   scrollToFirstDay();
-  history.replaceState(null, "", `?start=${months.value}`);
+  history.pushState(null, "", `?start=${start}`);
+  shownQuery = location.search;
   tend(false);
 }
 
@@ -127,9 +147,10 @@ addEventListener(
 );
 addEventListener("viewer-closed", () => tend(false));
 addEventListener("resize", () => tend(false));
-on("change", "#month", () => jump(months.selectedIndex));
+const tryJump = (place) => attempt(() => jump(place), "jump");
+on("change", "#month", () => tryJump(months.selectedIndex));
 on("input", "#scrubber input", () => showMonth(slider.valueAsNumber));
-on("change", "#scrubber input", () => jump(slider.valueAsNumber));
+on("change", "#scrubber input", () => tryJump(slider.valueAsNumber));
 on("click", "#newer", () => grow("earlier"));
 
 // A day can reach into stretches that are asleep, or not yet fetched.
@@ -161,19 +182,24 @@ for (const [name, end, outer, side] of [["earlier", "earlier", 0, "previousEleme
 }
 source.hasEarlier = true;
 
-// Each year's label has the share of the rail that its months have, if there is room for it.
-const years = scrubber.firstElementChild;
-let labelled = -1;
-[...months.options].forEach(({ value }, place, all) => {
-  const at = place / (Number(slider.max) || 1);
-  if (value.slice(0, 4) === all[place - 1]?.value.slice(0, 4) || at - labelled < 0.035) return;
-  labelled = at;
-  Object.assign(years.appendChild(document.createElement("span")), { textContent: value === "undated" ? "None" : value.slice(0, 4) }).style.setProperty("--at", at);
-});
+// Each year has the share of the rail that its months have, and a label if that is room enough.
+const yearOf = [...months.options].map(({ value }) => (value === "undated" ? "Undated" : value.slice(0, 4)));
+const labelled = [];
+const sizeOf = (year) => yearOf.lastIndexOf(year) - yearOf.indexOf(year);
+for (const year of [...new Set(yearOf)].sort((one, other) => sizeOf(other) - sizeOf(one))) {
+  const at = yearOf.indexOf(year) / (Number(slider.max) || 1);
+  if (labelled.some((other) => Math.abs(at - other) < 0.035)) continue;
+  labelled.push(at);
+  Object.assign(scrubber.firstElementChild.appendChild(document.createElement("span")), { textContent: year }).style.setProperty("--at", at);
+}
 scrubber.hidden = months.options.length < 2;
 
 keepingPlace(() => {});
 lastScroll = scrollY;
 if (location.search.includes("start=") || history.state?.top) scrollToFirstDay(history.state?.top);
 showMonthOf(timeline.querySelector(".day"));
+// "Show that day" names the photo that it came from.
+const origin = timeline.querySelector(`[data-photo="${Number(new URLSearchParams(location.search).get("from"))}"] .open`);
+origin?.scrollIntoView({ block: "nearest" });
+origin?.focus({ focusVisible: true });
 tend(false);

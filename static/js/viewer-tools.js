@@ -64,10 +64,11 @@ export function addTools(viewer) {
     box.show(null);
     if (!isOn) return;
     play(false);
+    if (isPanelOpen && !wide.matches) ACTIONS.panel();
     viewer.zoomTo(viewer.currSlide.zoomLevels.initial, undefined, 0);
     const { left, top, width, height } = viewer.currSlide.container.lastElementChild.getBoundingClientRect();
     Object.assign(frame.style, { left: `${left}px`, top: `${top}px`, width: `${width}px`, height: `${height}px` });
-    say("Drag a box round what to look for. Or move one with the arrows, size it with Shift, and press Enter.");
+    say(`Drag a box round what to look for.${wide.matches ? " Or move one with the arrows, size it with Shift, and press Enter." : ""}`);
   }
 
   async function rate(rating) {
@@ -91,8 +92,10 @@ export function addTools(viewer) {
     },
   };
 
-  tools.addEventListener("click", ({ target }) => {
+  tools.addEventListener("click", ({ target, detail }) => {
     const button = target.closest("[data-does]");
+    // After a click with a pointer, Space is for the slideshow and not for that button again.
+    if (detail && target.closest("button")) viewer.element.focus();
     if (button) attempt(() => ACTIONS[button.dataset.does](button));
   });
   panel.addEventListener("wheel", (event) => event.stopPropagation()); // It scrolls, and does not zoom.
@@ -102,7 +105,8 @@ export function addTools(viewer) {
     if (document.querySelector("dialog:modal")) return event.preventDefault();
     if (ctrlKey || metaKey || altKey || (key === " " && target.matches("button"))) return;
     const digit = /^[0-5]$/.test(key) && !one(".stars").hidden;
-    const control = one(`[data-key="${CSS.escape(key.toLowerCase())}"]:not([hidden])`);
+    const keyed = `[data-key="${CSS.escape(key.toLowerCase())}"]:not([hidden])`;
+    const control = one(keyed) ?? document.querySelector(`#tray ${keyed}`);
     if (!frame.hidden && key === "Escape") draw(false);
     else if (!frame.hidden && key === "Enter") searchBox();
     else if (!frame.hidden && box.nudge(event.originalEvent));

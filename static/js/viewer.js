@@ -57,12 +57,16 @@ function start(photo, only) {
     imageClickAction: "zoom",
     secondaryZoomLevel: ({ fit }) => Math.max(1 / devicePixelRatio, 2 * fit),
     maxZoomLevel: ({ fit }) => Math.max(2, 4 * fit),
-    errorMsg: "This photo cannot be shown.",
     paddingFn: panelPadding,
   }));
   viewer.addFilter("numItems", () => first + list.length);
   viewer.addFilter("itemData", (_, index) => list[index - first] ?? { html: " " });
   viewer.addFilter("placeholderSrc", (_, { data }) => data.msrc ?? false);
+  const loadAgain = () => viewer.refreshSlideContent(viewer.currIndex);
+  viewer.addFilter("contentErrorElement", (message) => {
+    message.replaceChildren("This photo cannot be shown. ", Object.assign(document.createElement("button"), { textContent: "Try again", onclick: loadAgain }));
+    return message;
+  });
 
   // After the grid has grown, or thumbs have changed what comes next.
   function catchUp() {

@@ -91,6 +91,9 @@ def test_one_key_judges_picks_rates_and_searches_in_the_viewer(page, running, ph
     known = running.script.get(f"photos/{first}/")
     assert (known["picked"], known["favourite"], known["rating"]) == (True, True, 4)
     expect(page.locator("#lesson")).to_contain_text("Your thumbs have taught it: ")
+    page.keyboard.press("z")
+    expect(tool(page, "Thumb up")).to_have_attribute("aria-pressed", "false")
+    settled(page)
     assert step(page) == shown(page)[1]
     expect(tool(page, "Pick")).not_to_be_checked()
     for key in ("b", "ArrowRight"):
@@ -114,11 +117,16 @@ def test_the_viewer_zooms_to_full_detail_plays_and_links_what_is_known(page, run
     )
     page.clock.install()
     page.goto(f"/albums/{album}/")
+    page.route("**/preview/*", lambda route: route.abort())
     view(page, ids["large.jpg"])
+    (again := page.locator(".pswp__item[aria-hidden=false] button")).wait_for()
+    page.unroute("**/preview/*")
+    again.click()
     page.wait_for_selector('.pswp__img[src*="preview"]')
     page.mouse.move(400, 400)
     page.mouse.wheel(0, -800)
     expect(page.locator('.pswp__img[src*="/full/"]')).to_have_js_property("naturalWidth", 3000)
+    tool(page, "Favourite").click()
     page.keyboard.press(" ")
     page.clock.run_for(4500)
     assert viewed(page) == ids["older.jpg"]
@@ -129,7 +137,7 @@ def test_the_viewer_zooms_to_full_detail_plays_and_links_what_is_known(page, run
     page.go_back()
     with page.expect_navigation():
         page.get_by_role("link", name="Show that day").click()
-    assert shown(page)[0] == ids["large.jpg"]
+    expect(tile(page, ids["large.jpg"]).locator(".open")).to_be_focused()
     running.script.call("DELETE", f"albums/{album}/")
 
 
@@ -176,6 +184,11 @@ def test_picks_are_gathered_compared_arranged_and_sent_on(page, running, photos)
         page.mouse.up()
     assert shown(page) == running.script.get("picks/")["photos"] == [d, b, a, c, e]
 
+    for last_call in ("remove", "arrange"):  # A slip is undone in place.
+        with page.expect_response(f"**/{last_call}/"):
+            tile(page, b).get_by_label("Pick", exact=True).click()
+    assert running.script.get("picks/")["photos"] == [d, b, a, c, e]
+
     for photo in (d, b):
         tile(page, photo).locator(".pick").click()
     leave_by(page, "Compare")
@@ -190,6 +203,9 @@ def test_picks_are_gathered_compared_arranged_and_sent_on(page, running, photos)
     assert len(zipfile.ZipFile(io.BytesIO(download.value.path().read_bytes())).namelist()) == 4
     press(page, "Close")
     press(page, "Send to an album")
+    page.get_by_label("Its name").fill("Samples")
+    assert "There is an album" in page.get_by_label("Its name").evaluate("e => e.validationMessage")
+    page.get_by_label("Its name").fill("Book")
     leave_by(page, "Send")
     assert shown(page) == [b, a, c, e]
     tile(page, c).locator(".pick").click()
@@ -285,6 +301,23 @@ def test_a_day_is_selected_whole_and_the_viewer_steps_back_from_a_jump(page, dat
     assert step(page, "ArrowLeft") == dated[6][0]
     page.keyboard.press("Escape")
     expect(tile(page, dated[5][-1])).to_be_in_viewport()
+
+
+def test_a_selection_outlasts_a_jump_and_back_undoes_one(page, dated):
+    page.goto("/?start=2010-02")
+    tile(page, first := dated[1][-1]).locator(".pick").click()
+    month = page.get_by_label("Jump to a month")
+    page.route("**start=2011-12", lambda route: route.abort(), times=1)
+    month.select_option("2011-12")
+    expect(month).to_have_value("2010-02")
+    press(page, "Try again")
+    tile(page, dated[-1][-1]).locator(".pick").click()
+    expect(page.locator("[data-count]")).to_have_text("2")
+    month.select_option("2010-02")
+    expect(page.locator(f'#timeline [data-photo="{first}"] .pick')).to_be_checked()
+    expect(page.locator("[data-count]")).to_have_text("2")
+    page.go_back()
+    expect(page.locator("#timeline").locator(tile(page, dated[-1][-1]))).to_be_in_viewport()
 
 
 def test_a_trip_becomes_an_album_and_a_place_a_search(page, dated):

@@ -70,7 +70,7 @@ def test_a_newcomer_uploads_a_folder_searches_three_ways_and_gives_thumbs(
         assert first_names(page, 5) == [name] * 5
 
     def by_category():
-        page.goto("/")
+        page.goto("/explore/")
         page.get_by_role("link", name="xx").click()
         page.wait_for_url("**/search/*/")
         return len(shown(page)) == 6
@@ -160,11 +160,11 @@ def test_albums_are_renamed_shared_and_sorted_into(page, running, photos):
     assert len(shown(page)) == 2
 
     page.get_by_label("Album menu").click()
-    press(page, "Rename")
+    press(page, "Rename or describe")
     page.locator("#rename input").fill("Thought better of")
     press(page, "Cancel")
     page.get_by_label("Album menu").click()
-    press(page, "Rename")
+    press(page, "Rename or describe")
     expect(page.locator("#rename input")).to_have_value("Picks")
     page.locator("#rename input").fill("Best <b>ones</b>")
     with page.expect_navigation():

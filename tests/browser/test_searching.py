@@ -36,8 +36,8 @@ def weight(page, component):
     return page.locator(f"[data-component={component}] output")
 
 
-def test_the_start_page_leads_to_similar_photos_and_back(page, photos):
-    page.goto("/?seed=1")
+def test_exploring_leads_to_similar_photos_and_back(page, photos):
+    page.goto("/explore/?seed=1")
     cat = next(photo for photo in shown(page) if photo in [photos[f"cat-{n}"] for n in range(6)])
     tile(page, cat).click()
     page.wait_for_url("**/search/*/")

@@ -186,6 +186,7 @@ def test_thumbs_change_the_order_and_the_weights_and_outlast_a_reload(firefox):
     firefox.one("#rerank").click()
     firefox.settle()
     assert firefox.subjects(2) == ["coffee"] * 2
+    firefox.one("#tune").click()
     firefox.one("#tray [data-key=z]").click()
     firefox.settle()
     assert firefox.thumbs() == ["up", "up"]
