@@ -21,7 +21,7 @@ from gallery.records import passages
 from gallery.records.changes import changing_many, tick
 from retrieval.models import Analysis, RegionKeyword, Signature
 from retrieval.store import parts, signatures
-from tools.servers import Script
+from tools.servers import Script, until
 
 SEEDS = "seeds"
 FIRST_DAY = datetime(2010, 1, 1, tzinfo=UTC)
@@ -48,7 +48,10 @@ def grow(user: User, real: dict[str, bytes], size: int) -> None:
     if created:
         with site_at(settings.DATA_DIR) as site:
             site.start()
-            Script(site.url, accounts.create_token(seeder, SEEDS)[1]).album(real)
+            script = Script(site.url, accounts.create_token(seeder, SEEDS)[1])
+            album, _ = script.album(real)
+            # Or every photo that is made from them would wait to be refined.
+            until(lambda: not script.counts(album)["refining"], 60 + len(real), 1)
     seeds = list(Signature.objects.filter(photo__owner=seeder).values_list("pk", flat=True))
     if (
         missing := size - Photo.objects.filter(owner=user, camera__startswith="Camera").count()

@@ -5,7 +5,7 @@ from django.core.files.storage import default_storage
 from gallery.api import common
 from gallery.media import files
 from gallery.models import Label, Photo
-from gallery.organising import albums
+from gallery.views import grids
 from retrieval.models import Signature
 from tests import pictures
 from tests.people import ids, work
@@ -105,7 +105,7 @@ def test_deleting_a_user_erases_their_files(owner):
 
 def test_paging_goes_on_after_its_last_photo_has_been_erased(owner, other, monkeypatch):
     monkeypatch.setattr(common, "PAGE", 1)
-    monkeypatch.setattr(albums, "PAGE", 1)
+    monkeypatch.setattr(grids, "PAGE", 1)
     album = owner.album(pictures.views(["cat"], 3))
     owner.share(album, other, "viewer")
     first = other.get(f"albums/{album.id}/photos/")

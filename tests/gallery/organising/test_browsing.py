@@ -6,7 +6,7 @@ import re
 import pytest
 
 from gallery.api import common
-from gallery.organising import albums
+from gallery.views import grids
 from tests import pictures
 from tests.described import photo
 
@@ -52,7 +52,7 @@ def test_subfolders_count_the_photos_that_are_still_in_the_album(owner, tree):
 
 def test_a_folder_is_paged_with_all_that_lies_below_it(owner, tree, monkeypatch):
     monkeypatch.setattr(common, "PAGE", 2)
-    monkeypatch.setattr(albums, "PAGE", 2)
+    monkeypatch.setattr(grids, "PAGE", 2)
     below = [tree[path] for path in reversed(PATHS) if path.startswith("a/")]
     assert owner.listed(f"albums/{tree.id}/photos/?folder=a") == set(below)
     first = owner.page(f"/albums/{tree.id}/?folder=a")

@@ -83,12 +83,12 @@ def samples(garage):
             {"examples": [garage["cat-0"]], "method": "feature2"},
         ],
         "UnwantedExamples": [{"exclude_examples": [garage["blue-1"]]}],
-        "Favourites": [{"favourites": True}],
         "SimilarRegion": [{"similar_region": {"photo": garage["rocket-0"], "region": 1}}],
         "Sketch": [{"sketch": [BLUE] * 16 + [None] * 48}],
         "Colours": [{"colours": [YELLOW]}, {"colours": [RED, "#151515"]}],
         "Dates": [{"taken_after": "2001-01-01"}],
         "Size": [{"max_megapixels": 0.12}],
+        "Favourites": [{"favourites": True}],
         "Orientation": [{"orientation": "landscape"}],
         "InCategory": [{"category": "bikes"}, {"category": "rocket"}],
         "Regions": [{"regions": ["sky"]}, {"regions": ["no sky"]}],
@@ -111,6 +111,7 @@ def test_every_account_of_the_good_matches_agrees(owner, garage, is_trained):
         owner.call(
             "PATCH", f"photos/{photo}/", {"place": "Kyoto", "people": ["Zephyrine"], "rating": 4}
         )
+    owner.post("favourites/add/", photos=list(garage.values())[::2])
     owner.post("categories/", name="rocket")
     for name, photos in {"bikes": garage.of("red"), "pets": garage.of("cat") * is_trained}.items():
         if photos:
