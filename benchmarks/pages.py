@@ -1,9 +1,11 @@
 """How the pages feel in a slow browser on a slow network."""
 
+import json
 import random
 import shutil
 import statistics
 from argparse import Namespace
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -19,6 +21,7 @@ NETWORK = {"offline": False, "latency": 20, "downloadThroughput": 1.25e6, "uploa
 SCREENS = {"Desktop": (1280, 800, 1), "Phone": (390, 760, 3)}
 SEARCHES, STEPS = 9, 15
 SCROLL = {"x": 200, "y": 400, "yDistance": -6000, "speed": 1500}  # pixels, and pixels a second
+DROPPED = ("frames dropped while scrolling, %", "frames that the main thread missed, %")
 LOOK_MS = 700
 
 
@@ -54,13 +57,13 @@ def _figures(page: Page, tools: CDPSession) -> Iterator[tuple[str, float]]:
     tools.send("Network.emulateNetworkConditions", NETWORK)
     tools.send("Emulation.setCPUThrottlingRate", {"rate": SLOWDOWN})
     page.goto("/", wait_until="networkidle")
-    yield "Timeline: frames dropped while scrolling, %", _dropped(page, tools)
+    yield from zip((f"Timeline: {name}" for name in DROPPED), _dropped(page, tools), strict=True)
     yield "Timeline: layout shift", page.evaluate("watched.shift")
     times, shifts = zip(*(_search(page) for _ in range(SEARCHES)), strict=True)
     yield "Enter to the first row of results, ms", statistics.median(times)
     yield "The slowest of those, which is the first", max(times)
     yield "Results: the largest layout shift", max(shifts)
-    yield "Results: frames dropped while scrolling, %", _dropped(page, tools)
+    yield from zip((f"Results: {name}" for name in DROPPED), _dropped(page, tools), strict=True)
     page.locator(".tile [data-views]").first.press("Enter")
     page.wait_for_selector(".pswp .known", state="attached")
     yield "A step in the viewer, ms", statistics.median(_step(page) for _ in range(STEPS))
@@ -77,10 +80,23 @@ def _search(page: Page) -> tuple[float, float]:
     return time, page.evaluate("watched.shift")
 
 
-def _dropped(page: Page, tools: CDPSession) -> float:
+def _dropped(page: Page, tools: CDPSession) -> tuple[float, float]:
+    """Of the frames that the screen should show, and of those that scripts could have drawn."""
+    browser = page.context.browser
+    assert browser
+    browser.start_tracing(page=page, categories=["benchmark", "cc"])
     page.evaluate("watched.countFrames()")
     tools.send("Input.synthesizeScrollGesture", SCROLL)
-    return float(100 * page.evaluate("watched.droppedShare()"))
+    by_scripts = 100 * page.evaluate("watched.droppedShare()")
+    events = json.loads(browser.stop_tracing())["traceEvents"]
+    frames: dict[int, set[str]] = defaultdict(set)
+    for event in events:
+        report = event.get("args", {}).get("frame_reporter", {})
+        if report.get("scroll_state", "SCROLL_NONE") != "SCROLL_NONE":
+            frames[report["frame_sequence"]].add(report["state"])
+    due = [states for states in frames.values() if states != {"STATE_NO_UPDATE_DESIRED"}]
+    shown = sum(any("PRESENTED" in state for state in states) for states in due)
+    return 100 * (1 - shown / len(due)), by_scripts
 
 
 def _step(page: Page) -> float:

@@ -69,6 +69,8 @@ class Photo(Job):
     class Meta:
         indexes = [
             models.Index(fields=["owner", "moment", "id"], name="photo_by_moment"),
+            # Or SQLite may look for a checksum by going through all of its owner's photos.
+            models.Index(fields=["owner", "sha256"], name="photo_by_checksum"),
             models.Index(fields=["taken_at", "id"], name="photo_by_date"),
             models.Index(fields=["camera", "id"], name="photo_by_camera"),
             models.Index(fields=["width", "height", "id"], name="photo_by_size"),

@@ -8,6 +8,7 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.views.decorators.gzip import gzip_page
 
 from gallery import access
 from gallery.api.common import Ids
@@ -82,6 +83,7 @@ class Tile:
         return f"scale({self.photo.width / SIDE} {self.photo.height / SIDE})"
 
 
+@gzip_page
 def page(request: HttpRequest, pk: int) -> HttpResponse:
     user = access.signed_in(request)
     search = history.get(user, pk)

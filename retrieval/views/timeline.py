@@ -7,6 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 from django.utils.http import urlencode
+from django.views.decorators.gzip import gzip_page
 
 from gallery import access
 from gallery.models import Photo
@@ -36,6 +37,7 @@ class Heading:
     start: Spot  # from which the timeline shows this day first
 
 
+@gzip_page
 def home(request: HttpRequest) -> HttpResponse:
     """Or as the user scrolls, a stretch after `start`, or with `earlier` the one up to it."""
     timeline = Timeline(user := access.signed_in(request))
