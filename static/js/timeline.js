@@ -183,7 +183,7 @@ for (const [name, end, outer, side] of [["earlier", "earlier", 0, "previousEleme
 source.hasEarlier = true;
 
 // Each year has the share of the rail that its months have, and a label if that is room enough.
-const yearOf = [...months.options].map(({ value }) => (value === "undated" ? "Undated" : value.slice(0, 4)));
+const yearOf = [...months.options].map(({ value }) => (value === "undated" ? "No date" : value.slice(0, 4)));
 const labelled = [];
 const sizeOf = (year) => yearOf.lastIndexOf(year) - yearOf.indexOf(year);
 for (const year of [...new Set(yearOf)].sort((one, other) => sizeOf(other) - sizeOf(one))) {
