@@ -14,7 +14,7 @@ from gallery import access, limits
 from gallery.api import common
 from gallery.api.common import Changed, File, In, Out, binary, page_of
 from retrieval.analysis import anatomy, regions, transcripts
-from retrieval.api.searches import WhereOut
+from retrieval.api.search_shapes import WhereOut
 from retrieval.curation import region_labels
 from retrieval.engine.jpeg.progressive import LEVELS
 

@@ -15,7 +15,7 @@ from gallery.api.common import Ids
 from gallery.models import Passage, Photo
 from gallery.views.forms import page_errors
 from gallery.views.grids import number
-from retrieval.api.searches import ChangeIn, FeedbackIn
+from retrieval.api.search_shapes import ChangeIn, FeedbackIn
 from retrieval.browsing import groups
 from retrieval.engine.components import COMPONENTS
 from retrieval.engine.parts import Box
