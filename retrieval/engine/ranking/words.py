@@ -135,9 +135,9 @@ class Mentioned(Cue):
 
     def contributions(self, photos: Points) -> Contributions:
         look, complete = dict(self.look.contributions(photos)), self.complete[photos.ids]
-        if PART in look:  # The best part of a sign is the word itself, which does not count.
+        # The best part of a sign is the word itself, which does not count.
+        if PART in look and (written := self.written(photos.ids)).any():
             plain = self.look.best_part.at_most_as_whole(photos)
-            written = self.written(photos.ids)
             look = {name: np.where(written, plain[name], look[name]) for name in look}
         shown = self.look.traces(photos) / self.CLEAR
         share = np.maximum(shown, complete).clip(self.LEAST_SHARE, 1)
