@@ -61,7 +61,7 @@ def _figures(page: Page, tools: CDPSession) -> Iterator[tuple[str, float]]:
     yield "Timeline: layout shift", page.evaluate("watched.shift")
     times, shifts = zip(*(_search(page) for _ in range(SEARCHES)), strict=True)
     yield "Enter to the first row of results, ms", statistics.median(times)
-    yield "The slowest of those, which is the first", max(times)
+    yield "The slowest of those", max(times)
     yield "Results: the largest layout shift", max(shifts)
     yield from zip((f"Results: {name}" for name in DROPPED), _dropped(page, tools), strict=True)
     page.locator(".tile [data-views]").first.press("Enter")
